@@ -1,0 +1,63 @@
+// Package awserr is the error that sluice returns where AWS would refuse the
+// same call. It carries AWS's code and text, and knows nothing of the wire.
+package awserr
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the name of an error in AWS's API model, such as QueueDoesNotExist.
+type Code string
+
+// Codes that more than one service uses.
+const (
+	AccessDenied          Code = "AccessDeniedException"
+	InvalidParameterValue Code = "InvalidParameterValueException"
+	MissingParameter      Code = "MissingRequiredParameterException"
+	ResourceConflict      Code = "ResourceConflictException"
+	ResourceInUse         Code = "ResourceInUseException"
+	ResourceNotFound      Code = "ResourceNotFoundException"
+	TooManyRequests       Code = "TooManyRequestsException"
+	Validation            Code = "ValidationException"
+)
+
+// Error is a refusal in AWS's words.
+type Error struct {
+	Code    Code
+	Message string
+	Reason  string // Lambda's Reason for a throttle
+}
+
+// New returns an error with a formatted message.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// CodeOf returns the code of the Error in err's chain, or "" if there is none.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+// Constraint returns the ValidationException for a field, named by its
+// camelCase path, whose value breaks a rule of the API model.
+func Constraint(path string, value any, rule string) *Error {
+	return New(Validation, "1 validation error detected: Value '%v' at '%s' failed to satisfy constraint: Member must %s",
+		value, path, rule)
+}
+
+// CheckRange returns a Constraint error unless low <= value <= high.
+func CheckRange(path string, value, low, high int) error {
+	switch {
+	case value < low:
+		return Constraint(path, value, fmt.Sprint("have value greater than or equal to ", low))
+	case value > high:
+		return Constraint(path, value, fmt.Sprint("have value less than or equal to ", high))
+	}
+	return nil
+}

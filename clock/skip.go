@@ -1,0 +1,91 @@
+package clock
+
+import (
+	"context"
+	"time"
+)
+
+// Hold says that work is under way, so time must not be skipped. Each Hold
+// needs one Release. Time still passes at its own pace.
+func (c *Clock) Hold() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.holds++
+}
+
+// Release ends a Hold.
+func (c *Clock) Release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.release()
+}
+
+func (c *Clock) release() {
+	if c.holds--; c.holds == 0 && c.idle != nil {
+		close(c.idle)
+		c.idle = nil
+	}
+}
+
+// Idle waits until nothing holds the clock. It returns when the earliest timer
+// was then due, or the zero time if none was set: nothing more will happen
+// unless it comes from outside.
+func (c *Clock) Idle(ctx context.Context) (next time.Time, err error) {
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		if c.holds == 0 {
+			if _, key, ok := c.timers.First(); ok {
+				next = time.Unix(0, key.Major)
+			}
+			c.mu.Unlock()
+			return next, nil
+		}
+		if c.idle == nil {
+			c.idle = make(chan struct{})
+		}
+		idle := c.idle
+		c.mu.Unlock()
+		select {
+		case <-idle:
+		case <-ctx.Done():
+		}
+	}
+	return next, context.Cause(ctx)
+}
+
+// Skip moves to limit or to the earliest timer, whichever is first, and fires
+// what is due. It returns how far it moved, which is nowhere if the clock is held.
+func (c *Clock) Skip(limit time.Time) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.holds > 0 {
+		return 0
+	}
+	return c.step(limit.UnixNano())
+}
+
+// Advance moves the clock by d whether or not it is held, firing each timer on
+// the way at its own time.
+func (c *Clock) Advance(d time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	end := c.now() + int64(d)
+	for c.step(end); c.now() < end; {
+		c.step(end)
+	}
+}
+
+func (c *Clock) step(limit int64) time.Duration {
+	if _, key, ok := c.timers.First(); ok {
+		limit = min(limit, key.Major)
+	}
+	distance := time.Duration(max(0, limit-c.now()))
+	if c.mode == virtual {
+		c.mu.Unlock()
+		time.Sleep(distance)
+		c.mu.Lock()
+	}
+	c.jump(limit)
+	c.fireDue()
+	return distance
+}
