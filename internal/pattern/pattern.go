@@ -1,0 +1,255 @@
+// Package pattern matches JSON against EventBridge's event patterns, the
+// syntax of Lambda's event filters and of SNS's filter policies.
+//
+// A pattern is never expanded into the combinations of its $or branches, and a
+// document is read once, keeping only the fields that some pattern names.
+package pattern
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+const (
+	maxSize  = 256 << 10 // SNS's limit; Lambda's is lower
+	maxDepth = 100
+)
+
+// Set is a list of patterns, of which one has to match. It is safe for
+// concurrent use.
+type Set struct {
+	patterns []*rule
+	root     *path
+}
+
+// path is a place in a document that some pattern looks at.
+type path struct {
+	children map[string]*path
+}
+
+func (p *path) child(name string) *path {
+	if p.children[name] == nil {
+		if p.children == nil {
+			p.children = map[string]*path{}
+		}
+		p.children[name] = &path{}
+	}
+	return p.children[name]
+}
+
+// rule is what a pattern asks of one object. All of its parts must hold.
+type rule struct {
+	fields  []*fieldRule
+	choices [][]*rule // one list of branches for each $or
+}
+
+// fieldRule is what a pattern asks of one field.
+type fieldRule struct {
+	at     *path
+	leaves *leafRule // of its strings, numbers, booleans and nulls
+	nested *rule     // of its objects
+}
+
+// Compile checks patterns, each a JSON object, and prepares them for matching.
+// A Set of no patterns matches everything.
+func Compile(patterns ...string) (*Set, error) {
+	s := &Set{root: &path{}}
+	for _, text := range patterns {
+		if len(text) > maxSize {
+			return nil, fmt.Errorf("pattern of %d bytes is over the limit of %d", len(text), maxSize)
+		}
+		var object map[string]any
+		if err := json.Unmarshal([]byte(text), &object); err != nil || object == nil {
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				return nil, fmt.Errorf("pattern is not JSON: %w at byte %d", err, syntax.Offset)
+			}
+			return nil, errors.New(`pattern must be a JSON object, such as {"body":{"kind":["order"]}}`)
+		}
+		r := &rule{}
+		if err := r.add(object, s.root, 0); err != nil {
+			return nil, err
+		}
+		s.patterns = append(s.patterns, r)
+	}
+	return s, nil
+}
+
+func (r *rule) add(object map[string]any, at *path, depth int) error {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if err := r.addField(key, object[key], at, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rule) addField(key string, value any, parent *path, depth int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("pattern is nested more than %d deep", maxDepth)
+	}
+	if key == "$or" {
+		return r.addChoice(value, parent, depth)
+	}
+	name, rest, dotted := strings.Cut(key, ".")
+	f := r.field(parent.child(name))
+	if dotted {
+		return f.object().addField(rest, value, f.at, depth+1)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		if len(value) == 0 {
+			return fmt.Errorf("%q is an empty object; name a field in it", key)
+		}
+		return f.object().add(value, f.at, depth)
+	case []any:
+		var err error
+		if f.leaves, err = compileLeaves(value); err != nil {
+			return fmt.Errorf("%q: %w", key, err)
+		}
+		return nil
+	}
+	return fmt.Errorf("%q must be an object or a list; write [%s]", key, show(value))
+}
+
+func (r *rule) addChoice(value any, at *path, depth int) error {
+	errShape := errors.New("$or must be a list of at least two objects, none of them empty")
+	list, _ := value.([]any)
+	if len(list) < 2 {
+		return errShape
+	}
+	branches := make([]*rule, len(list))
+	for i, item := range list {
+		object, _ := item.(map[string]any)
+		if len(object) == 0 {
+			return errShape
+		}
+		branches[i] = &rule{}
+		if err := branches[i].add(object, at, depth); err != nil {
+			return err
+		}
+	}
+	r.choices = append(r.choices, branches)
+	return nil
+}
+
+// field returns the one rule for a field, which "a" and "a.b" share.
+func (r *rule) field(at *path) *fieldRule {
+	if i := slices.IndexFunc(r.fields, func(f *fieldRule) bool { return f.at == at }); i >= 0 {
+		return r.fields[i]
+	}
+	f := &fieldRule{at: at}
+	r.fields = append(r.fields, f)
+	return f
+}
+
+func (f *fieldRule) object() *rule {
+	if f.nested == nil {
+		f.nested = &rule{}
+	}
+	return f.nested
+}
+
+// show returns part of a pattern as JSON, for an error message.
+func show(value any) string {
+	text, _ := json.Marshal(value) // it came from JSON
+	return fmt.Sprintf("%.80s", text)
+}
+
+// Match reports whether document is a JSON object that matches a pattern.
+func (s *Set) Match(document []byte) bool { return s.match(document, nil) }
+
+// MatchRecord is Match for one record of an SQS event. A body that holds a JSON
+// object or array is matched as JSON, and any other as plain text. As on AWS, a
+// pattern for one form never matches the other.
+func (s *Set) MatchRecord(record []byte) bool { return s.match(record, s.root.children["body"]) }
+
+func (s *Set) match(document []byte, body *path) bool {
+	if len(s.patterns) == 0 {
+		return true
+	}
+	root, ok := read(document, s.root)
+	if !ok || len(root.objects) != 1 || root.list {
+		return false
+	}
+	if v := root.objects[0].find(body); v != nil {
+		v.parseBody()
+	}
+	return matchAny(s.patterns, root.objects[0])
+}
+
+func matchAny(rules []*rule, o object) bool {
+	return slices.ContainsFunc(rules, func(r *rule) bool { return r.match(o) })
+}
+
+func (r *rule) match(o object) bool {
+	for _, f := range r.fields {
+		if !f.match(o.find(f.at)) {
+			return false
+		}
+	}
+	for _, branches := range r.choices {
+		if !matchAny(branches, o) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *fieldRule) match(v *value) bool {
+	if v == nil {
+		v = &value{}
+	}
+	if f.leaves != nil && (v.form == jsonBody || !f.leaves.match(v.leaves)) {
+		return false
+	}
+	switch {
+	case f.nested == nil:
+		return true
+	case v.form == textBody:
+		return false
+	case len(v.objects) == 0:
+		return f.nested.match(nil) // "exists": false holds when the parent is missing too
+	}
+	// The fields of a rule must all be found in the same element of an array.
+	return slices.ContainsFunc(v.objects, f.nested.match)
+}
+
+// Complexity is the measure of a pattern that SNS puts limits on.
+type Complexity struct {
+	Keys         int  // the fields with a list of values, on the largest $or branch
+	Combinations int  // the product of the lists' lengths, summed over $or branches
+	Nested       bool // some field is inside another
+}
+
+// Complexity measures the patterns as the branches of one $or.
+func (s *Set) Complexity() Complexity { return measure(s.patterns) }
+
+func measure(branches []*rule) (sum Complexity) {
+	for _, r := range branches {
+		product := Complexity{Combinations: 1}
+		times := func(c Complexity) {
+			product.Keys += c.Keys
+			product.Combinations = int(min(int64(product.Combinations)*int64(c.Combinations), math.MaxInt16))
+			product.Nested = product.Nested || c.Nested
+		}
+		for _, f := range r.fields {
+			if f.leaves != nil {
+				times(Complexity{Keys: 1, Combinations: f.leaves.length})
+			}
+			if f.nested != nil {
+				times(measure([]*rule{f.nested}))
+				product.Nested = true
+			}
+		}
+		for _, choice := range r.choices {
+			times(measure(choice))
+		}
+		sum = Complexity{max(sum.Keys, product.Keys), sum.Combinations + product.Combinations, sum.Nested || product.Nested}
+	}
+	return sum
+}

@@ -1,0 +1,178 @@
+package policy
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
+)
+
+// SQS's codes for a policy that is malformed, or past a quota.
+const (
+	invalidAttributeValue awserr.Code = "InvalidAttributeValue"
+	overLimit             awserr.Code = "OverLimit"
+)
+
+// CheckQueueLimits returns SQS's OverLimit error if d is past one of the quotas
+// on a queue's policy.
+func (d *Document) CheckQueueLimits() error {
+	var principals, conditions, actions int
+	for _, s := range d.statements {
+		if s.principals != nil {
+			principals += s.principals.count
+		}
+		conditions += len(s.conditions)
+		actions = max(actions, len(s.actions.globs))
+	}
+	for _, quota := range []struct {
+		unit         string
+		found, limit int
+	}{
+		{"Actions", actions, 7},
+		{"statements", len(d.statements), 20},
+		{"principals", principals, 50},
+		{"conditions", conditions, 10},
+		{"bytes", d.size, 8192},
+	} {
+		if quota.found > quota.limit {
+			return awserr.New(overLimit, "%d %s were found, maximum allowed is %d.", quota.found, quota.unit, quota.limit)
+		}
+	}
+	return nil
+}
+
+var (
+	validLabel   = regexp.MustCompile(`^[\w-]{1,80}$`)
+	validAccount = regexp.MustCompile(`^\d{12}$`)
+
+	sharedActions = []string{"*", "ChangeMessageVisibility", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl",
+		"ListDeadLetterSourceQueues", "PurgeQueue", "ReceiveMessage", "SendMessage"}
+	ownerActions = []string{"AddPermission", "CancelMessageMoveTask", "CreateQueue", "DeleteQueue", "ListMessageMoveTasks",
+		"ListQueues", "ListQueueTags", "RemovePermission", "SetQueueAttributes", "StartMessageMoveTask", "TagQueue", "UntagQueue"}
+)
+
+// AddPermission returns the queue policy text, which may be empty, with a
+// statement added that lets accounts call actions.
+func AddPermission(text, queueARN, label string, accounts, actions []string) (string, error) {
+	switch {
+	case !validLabel.MatchString(label):
+		return "", invalid(label, "Label", "Must be 1 to 80 letters, digits, hyphens or underscores.")
+	case len(actions) == 0:
+		return "", awserr.New(awserr.MissingParameter, "The request must contain the parameter Actions.")
+	case len(accounts) == 0:
+		return "", invalid("[]", "PrincipalId", "Unable to verify.")
+	}
+	queue, _ := arn.Parse(queueARN)
+	var roots, qualified oneOrMany[string]
+	for _, account := range accounts {
+		if !validAccount.MatchString(account) {
+			return "", invalid("["+account+"]", "PrincipalId", "Unable to verify.")
+		}
+		roots = append(roots, "arn:"+arn.Partition(queue.Region)+":iam::"+account+":root")
+	}
+	for _, action := range actions {
+		switch {
+		case slices.Contains(ownerActions, action):
+			return "", invalid("SQS:"+action, "ActionName", "Only the queue owner is allowed to invoke this action.")
+		case !slices.Contains(sharedActions, action):
+			return "", invalid("SQS:"+action, "ActionName", "Please refer to the appropriate WSDL for a list of valid actions.")
+		}
+		qualified = append(qualified, "SQS:"+action)
+	}
+
+	if text == "" {
+		text = encode(draft{Version: "2008-10-17", ID: queueARN + "/SQSDefaultPolicy"})
+	}
+	d, i, err := findLabel(text, label)
+	if err != nil {
+		return "", err
+	}
+	if i >= 0 {
+		return "", invalid(label, "Label", "Already exists.")
+	}
+	d.Statement = append(d.Statement, fmt.Appendf(nil, `{"Sid":%s,"Effect":"Allow","Principal":{"AWS":%s},"Action":%s,"Resource":%s}`,
+		encode(label), encode(roots), encode(qualified), encode(queueARN)))
+	text = encode(d)
+	parsed, err := Parse(text)
+	if err != nil {
+		return "", errPolicy
+	}
+	if err := parsed.CheckQueueLimits(); err != nil {
+		return "", err
+	}
+	return text, nil
+}
+
+// RemovePermission returns the queue policy text without the statement that has
+// label, or "" if that was the last.
+func RemovePermission(text, label string) (string, error) {
+	d, i, err := findLabel(text, label)
+	switch {
+	case err != nil:
+		return "", err
+	case i < 0:
+		return "", invalid(label, "Label", "can't find label.")
+	case len(d.Statement) == 1:
+		return "", nil
+	}
+	d.Statement = slices.Delete(d.Statement, i, i+1)
+	return encode(d), nil
+}
+
+var errPolicy = awserr.New(invalidAttributeValue, "Invalid value for the parameter Policy.")
+
+func invalid(value, parameter, reason string) error {
+	return awserr.New(awserr.InvalidParameterValue, "Value %s for parameter %s is invalid. Reason: %s", value, parameter, reason)
+}
+
+// draft is a policy being edited. Its statements stay as they were written.
+type draft struct {
+	Version   string `json:",omitempty"`
+	ID        string `json:"Id,omitempty"`
+	Statement []json.RawMessage
+}
+
+// findLabel returns text as a draft, and the index of label's statement or -1.
+func findLabel(text, label string) (draft, int, error) {
+	var stored struct {
+		draft
+		Statement oneOrMany[json.RawMessage]
+	}
+	if text != "" && json.Unmarshal([]byte(text), &stored) != nil {
+		return draft{}, 0, errPolicy
+	}
+	stored.draft.Statement = stored.Statement
+	return stored.draft, slices.IndexFunc(stored.Statement, func(raw json.RawMessage) bool {
+		var s struct{ Sid string }
+		return json.Unmarshal(raw, &s) == nil && label != "" && s.Sid == label
+	}), nil
+}
+
+// oneOrMany is a list that is written without brackets when it has one item.
+type oneOrMany[T any] []T
+
+func (l oneOrMany[T]) MarshalJSON() ([]byte, error) {
+	if len(l) == 1 {
+		return json.Marshal(l[0])
+	}
+	return json.Marshal([]T(l))
+}
+
+func (l *oneOrMany[T]) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	return json.Unmarshal(data, (*[]T)(l))
+}
+
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // only strings and valid JSON come here
+	return strings.TrimSuffix(text.String(), "\n")
+}
