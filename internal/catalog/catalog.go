@@ -1,5 +1,5 @@
-// Package catalog keeps a service's settings, as JSON documents, wherever the
-// server keeps things.
+// Package catalog is what services ask of a store: JSON documents for their
+// settings, and binary rows for messages.
 package catalog
 
 import (

@@ -66,23 +66,13 @@ func (h *Heap[T]) Remove(slot *Slot) {
 	}
 }
 
-// Sorted yields the values, least first, in O(log k) for the k-th. The heap
-// must not change meanwhile.
-func (h *Heap[T]) Sorted() iter.Seq[T] {
+// All yields the values in no particular order. The heap must not change meanwhile.
+func (h *Heap[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		var frontier Heap[int] // indexes whose parents have been yielded
-		reach := func(from, to int) {
-			for i := from; i < min(to, len(h.entries)); i++ {
-				frontier.Set(new(Slot), h.entries[i].key, i)
-			}
-		}
-		for reach(0, 1); frontier.Len() > 0; {
-			least := frontier.entries[0]
-			frontier.Remove(least.slot)
-			if !yield(h.entries[least.value].value) {
+		for _, e := range h.entries {
+			if !yield(e.value) {
 				return
 			}
-			reach(least.value*arity+1, (least.value+1)*arity+1)
 		}
 	}
 }

@@ -1,0 +1,132 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/policy"
+)
+
+// Caller is who makes a call from outside. With neither an Account nor a
+// Service it is anonymous.
+type Caller struct {
+	Account string
+	Service string            // a service principal, such as sns.amazonaws.com
+	Context map[string]string // condition keys, such as aws:SourceArn
+}
+
+// ownerOnly are the actions that no policy can grant to another account.
+var ownerOnly = []string{
+	"AddPermission", "CancelMessageMoveTask", "DeleteQueue", "ListMessageMoveTasks", "ListQueueTags",
+	"RemovePermission", "SetQueueAttributes", "StartMessageMoveTask", "TagQueue", "UntagQueue",
+}
+
+// Admit decides whether a call of an action, such as SendMessageBatch, may go
+// ahead: by the queue's policy and, if the service is strict, by its rate quota.
+// The queue's other methods do not ask.
+func (q *Queue) Admit(caller Caller, action string) error {
+	action = strings.TrimSuffix(action, "Batch") // which shares a permission and a quota with the single form
+	if !q.permits(caller, action) {
+		return awserr.New(awserr.AccessDenied, "Access to the resource https://sqs.%s.amazonaws.com/%s/%s is denied.",
+			q.id.Region, q.id.Account, q.id.Name)
+	}
+	if q.fifo && q.service.options.Strict && !q.withinQuota(action) {
+		return awserr.New(RequestThrottled, "Request is throttled.")
+	}
+	return nil
+}
+
+func (q *Queue) permits(caller Caller, action string) bool {
+	settings := q.Settings()
+	switch {
+	// The owner's own IAM policies are not known here, and the owner is never
+	// locked out: the usual Deny of plain HTTP would shut every local client out.
+	case caller.Account == q.id.Account && caller.Service == "":
+		return true
+	case settings.policy == nil || slices.Contains(ownerOnly, action):
+		return false
+	case caller.Account == "" && caller.Service == "" && (settings.ManagedSSE || settings.KMSKeyID != ""):
+		return false // an encrypted queue takes signed requests only
+	}
+	return settings.policy.Decide(policy.Request{
+		Account: caller.Account, Service: caller.Service, Action: "sqs:" + action, Resource: q.arn, Context: caller.Context,
+	}) == policy.Allow
+}
+
+func parsePolicy(text string) (*policy.Document, error) {
+	if text == "" {
+		return nil, nil
+	}
+	document, err := policy.Parse(text)
+	if err != nil {
+		return nil, badAttribute("Policy", "")
+	}
+	return document, document.CheckQueueLimits()
+}
+
+// AddPermission lets accounts call actions, by a statement in the queue's policy.
+func (q *Queue) AddPermission(ctx context.Context, label string, accounts, actions []string) error {
+	return q.editPolicy(ctx, func(text string) (string, error) {
+		return policy.AddPermission(text, q.arn, label, accounts, actions)
+	})
+}
+
+// RemovePermission removes the statement with a label from the queue's policy.
+func (q *Queue) RemovePermission(ctx context.Context, label string) error {
+	return q.editPolicy(ctx, func(text string) (string, error) { return policy.RemovePermission(text, label) })
+}
+
+func (q *Queue) editPolicy(ctx context.Context, edit func(string) (string, error)) error {
+	return q.do(ctx, func() error {
+		text, err := edit(q.Settings().Policy)
+		if err != nil {
+			return err
+		}
+		return q.setAttributes(map[string]string{"Policy": text})
+	})
+}
+
+// callRate counts the calls of one action in one second.
+type callRate struct {
+	second int64
+	calls  int
+}
+
+func (q *Queue) withinQuota(action string) (within bool) {
+	if action != "SendMessage" && action != "ReceiveMessage" && action != "DeleteMessage" {
+		return true
+	}
+	q.view(func() {
+		if q.calls == nil {
+			q.calls = map[string]callRate{}
+		}
+		rate := q.calls[action]
+		if second := q.service.op.now / int64(time.Second); second != rate.second {
+			rate = callRate{second: second}
+		}
+		rate.calls++
+		q.calls[action], within = rate, rate.calls <= q.quota()
+	})
+	return within
+}
+
+// quota is how many calls a second a FIFO queue takes of each action.
+func (q *Queue) quota() int {
+	if !q.Settings().HighThroughput {
+		return 300
+	}
+	switch q.id.Region {
+	case "us-east-1", "us-west-2", "eu-west-1":
+		return 70_000
+	case "us-east-2", "eu-central-1":
+		return 19_000
+	case "ap-south-1", "ap-southeast-1", "ap-southeast-2", "ap-northeast-1":
+		return 9_000
+	case "eu-west-2", "sa-east-1":
+		return 4_500
+	}
+	return 2_400
+}

@@ -1,0 +1,148 @@
+package queue
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+// operation gathers the effects of one call while Service.mu is held.
+type operation struct {
+	now     int64 // Unix nanoseconds, as all times are inside this package
+	actor   journal.Actor
+	rows    []catalog.Row
+	events  []journal.Event
+	touched []*Queue // settled by this operation, so their waiters need a look
+	woken   []*watcher
+}
+
+// apply runs change at one instant and as one transaction, and wakes whoever it
+// concerns. It does not wait for the commit.
+func (s *Service) apply(change func()) {
+	s.mu.Lock()
+	op := &s.op
+	op.now = s.clock.Now().UnixNano()
+	change()
+	for _, q := range op.touched {
+		q.settleDue() // a visibility timeout of 0 is due already
+		q.wake()
+	}
+	if len(op.rows) > 0 {
+		s.options.Store.Write(op.rows)
+	}
+	for _, q := range op.touched {
+		if q.unsaved { // after the rows, so that no crash leaves a message without its queue
+			q.writeDocument()
+		}
+		q.touched, q.unsaved = false, false
+	}
+	for _, e := range op.events {
+		s.journal.Record(e)
+	}
+	woken := op.woken
+	*op = operation{rows: reuse(op.rows), events: reuse(op.events), touched: reuse(op.touched)}
+	if len(woken) > 0 {
+		s.clock.Hold() // until the woken have taken holds of their own
+	}
+	s.mu.Unlock()
+
+	if len(woken) > 0 {
+		for _, w := range woken {
+			w.ready()
+		}
+		s.clock.Release()
+	}
+}
+
+// do is apply for a call that is answered, which it may be only once it is
+// committed. Even a call that changed nothing waits, since its answer may rest
+// on another's change: a duplicate send on the original, say.
+func (s *Service) do(change func() error) (err error) {
+	s.apply(func() { err = change() })
+	if err != nil {
+		return err
+	}
+	return s.documents().Sync()
+}
+
+// do is Service.do on a queue that exists and has been settled.
+func (q *Queue) do(ctx context.Context, change func() error) error {
+	actor := journal.ActorOf(ctx)
+	return q.service.do(func() error {
+		q.service.op.actor = actor
+		if q.deleted {
+			return errNoQueue
+		}
+		// A caller that has gone, or has timed out, must not take or change anything.
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		q.settle()
+		return change()
+	})
+}
+
+// view runs look on the queue once that is settled.
+func (q *Queue) view(look func()) {
+	q.service.apply(func() {
+		q.settle()
+		look()
+	})
+}
+
+// reuse empties a buffer, and lets go of one that a huge operation grew.
+func reuse[T any](buffer []T) []T {
+	if cap(buffer) > 1024 {
+		return nil
+	}
+	clear(buffer)
+	return buffer[:0]
+}
+
+// next returns a number that the service has never used, even before a restart.
+func (s *Service) next() uint64 {
+	if s.counter++; s.counter > s.reserved {
+		s.reserved += 1 << 16
+		s.write(catalog.Row{Kind: catalog.Counters, Value: s.reserved})
+	}
+	return s.counter
+}
+
+func (s *Service) write(row catalog.Row) {
+	if s.options.Store != nil {
+		s.op.rows = append(s.op.rows, row)
+	}
+}
+
+// eventSize bounds the messages in one event, so that the journal can drop
+// history in small steps.
+const eventSize = 100
+
+// record notes an event of the current actor, unless it has a time of its own:
+// then it came due by itself. Messages to which the same thing happened share
+// an event.
+func (q *Queue) record(e journal.Event, messages ...journal.Message) {
+	op := &q.service.op
+	if q.service.journal == nil {
+		return
+	}
+	e.Queue = q.arn
+	if e.Time.IsZero() {
+		e.Time, e.Actor = toTime(op.now), op.actor
+	}
+	if n := len(op.events); n > 0 && len(messages) > 0 {
+		last := &op.events[n-1]
+		if last.Kind == e.Kind && last.Queue == e.Queue && last.Target == e.Target && last.Reason == e.Reason &&
+			last.Detail == e.Detail && last.Time.Equal(e.Time) && len(last.Messages) < eventSize {
+			if len(last.Messages) == 1 {
+				last.Messages = slices.Grow(last.Messages, MaxBatch-1)
+			}
+			last.Messages = append(last.Messages, messages...)
+			return
+		}
+	}
+	e.Messages = slices.Clone(messages)
+	op.events = append(op.events, e)
+}

@@ -1,0 +1,88 @@
+package queue
+
+import "strings"
+
+// Phase is where a message stands in its queue.
+type Phase string
+
+// The phases of a message.
+const (
+	Visible  Phase = "visible"
+	InFlight Phase = "in-flight"
+	Delayed  Phase = "delayed"
+)
+
+var phaseNames = [phases]Phase{visible: Visible, inFlight: InFlight, delayed: Delayed}
+
+// PeekOptions choose the messages to look at.
+type PeekOptions struct {
+	After    uint64 // the cursor that the last call returned
+	Max      int
+	Phase    Phase  // "" for any
+	Contains string // text in the body, the id or the group
+}
+
+// Peeked is a message that was looked at. It has no receipt handle.
+type Peeked struct {
+	Delivery
+	Phase Phase
+	// Behind is how many messages of its FIFO group wait behind it, if it is the first.
+	Behind int
+}
+
+// One call's work is bounded, in units of passing over a message in memory, so
+// that a search never holds up the queues for more than a few milliseconds.
+const (
+	peekBudget  = 100_000
+	storeReadAs = 200
+	bytesPerRun = 256
+)
+
+// Peek lists messages in the order of their arrival, and changes nothing. Call
+// it again with next as After until next is 0; a call may find none before then.
+func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err error) {
+	q.view(func() {
+		m, spent := q.after(options.After), 0
+		for ; m != nil && len(found) < options.Max && spent < peekBudget; m = m.links[inQueue].newer {
+			next, spent = m.Sequence, spent+1
+			if options.Phase != "" && options.Phase != phaseNames[m.Phase] {
+				continue
+			}
+			if spent += m.Size / bytesPerRun; m.content == nil {
+				spent += storeReadAs
+			}
+			var content *Message
+			if content, err = q.content(m); err != nil {
+				return
+			}
+			if text := options.Contains; strings.Contains(content.Body, text) || strings.Contains(m.ID, text) ||
+				strings.Contains(m.Group, text) {
+				found = append(found, q.peeked(m, content))
+			}
+		}
+		if m == nil {
+			next = 0
+		}
+	})
+	return found, next, err
+}
+
+func (q *Queue) peeked(m *message, content *Message) Peeked {
+	p := Peeked{Delivery: q.describe(m, content), Phase: phaseNames[m.Phase]}
+	if m.group.all.oldest == m {
+		p.Behind = countsOf(m.group.counts).Total() - 1
+	}
+	return p
+}
+
+// after returns the first message that arrived after the one with a sequence.
+func (q *Queue) after(sequence uint64) *message {
+	if m := q.messages[sequence]; m != nil {
+		return m.links[inQueue].newer
+	}
+	m := q.all.oldest // that one has gone, as most likely have those before it
+	for m != nil && m.Sequence < sequence {
+		m = m.links[inQueue].newer
+	}
+	return m
+}

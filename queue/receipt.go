@@ -1,0 +1,188 @@
+package queue
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/journal"
+)
+
+// receipt is what a receipt handle says. The queue keeps no table of handles,
+// so they cost no memory and survive a restart.
+type receipt struct {
+	messageID    string
+	sequence     uint64
+	receiveCount int
+}
+
+// A handle is base64 of the sequence, the count, the id, and a checksum that
+// ties them to one queue.
+const (
+	messageIDLength = 36
+	receiptLength   = 8 + 4 + messageIDLength + 4
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (q *Queue) checksum(data []byte) uint32 { return crc32.Update(uint32(q.key), castagnoli, data) }
+
+func (q *Queue) encodeReceipt(r receipt) string {
+	b := binary.BigEndian.AppendUint64(make([]byte, 0, receiptLength), r.sequence)
+	b = append(binary.BigEndian.AppendUint32(b, uint32(r.receiveCount)), r.messageID...)
+	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(b, q.checksum(b)))
+}
+
+func (q *Queue) decodeReceipt(handle string) (receipt, error) {
+	if handle == "" {
+		return receipt{}, missing(awserr.MissingParameter, "ReceiptHandle")
+	}
+	const end = receiptLength - 4
+	b, err := base64.StdEncoding.DecodeString(handle)
+	if err != nil || len(b) != receiptLength || binary.BigEndian.Uint32(b[end:]) != q.checksum(b[:end]) {
+		return receipt{}, awserr.New(ReceiptHandleIsInvalid, `The input receipt handle "%s" is not a valid receipt handle.`, handle)
+	}
+	return receipt{string(b[12:end]), binary.BigEndian.Uint64(b), int(binary.BigEndian.Uint32(b[8:]))}, nil
+}
+
+// lookUp returns a receipt's message, and what is wrong with the receipt, if anything.
+func (q *Queue) lookUp(r receipt) (*message, journal.Reason) {
+	switch m := q.messages[r.sequence]; {
+	case m == nil || m.ID != r.messageID:
+		return nil, journal.MessageGone
+	case m.ReceiveCount != r.receiveCount:
+		return m, journal.HandleSuperseded
+	case m.Phase != inFlight:
+		return m, journal.HandleExpired
+	default:
+		return m, ""
+	}
+}
+
+// handleExpired is a FIFO queue's answer to any handle but the current one.
+func handleExpired(handle string, inBatch bool) error {
+	if inBatch {
+		return awserr.New(ReceiptHandleIsInvalid, "The receipt handle has expired")
+	}
+	return invalidValue("ReceiptHandle", handle, "The receipt handle has expired.")
+}
+
+// Delete is DeleteMessage. On a standard queue any handle of the message will
+// do, however old. On a FIFO queue only the current one will.
+func (q *Queue) Delete(ctx context.Context, handle string) error {
+	return q.do(ctx, func() error { return q.delete(handle, false) })
+}
+
+// DeleteBatch is DeleteMessageBatch. Entry i succeeded if failed[i] is nil.
+func (q *Queue) DeleteBatch(ctx context.Context, handles []Entry[string]) (failed []error, err error) {
+	return doBatch(ctx, q, "DeleteMessageBatch", handles, q.delete)
+}
+
+// DeleteAll deletes any number of messages in one transaction. A handle that
+// fails leaves its message, and only the journal says so.
+func (q *Queue) DeleteAll(ctx context.Context, handles []string) error {
+	return q.do(ctx, func() error {
+		for _, handle := range handles {
+			_ = q.delete(handle, true)
+		}
+		return nil
+	})
+}
+
+func doBatch[T any](ctx context.Context, q *Queue, action string, entries []Entry[T], each func(T, bool) error) ([]error, error) {
+	if err := checkBatch(action, entries); err != nil {
+		return nil, err
+	}
+	failed := make([]error, len(entries))
+	err := q.do(ctx, func() error {
+		for i, entry := range entries {
+			failed[i] = each(entry.Input, true)
+		}
+		return nil
+	})
+	return failed, err
+}
+
+func (q *Queue) delete(handle string, inBatch bool) error {
+	r, err := q.decodeReceipt(handle)
+	if err != nil {
+		return err
+	}
+	m, reason := q.lookUp(r)
+	ref := journal.Message{ID: r.messageID, ReceiveCount: r.receiveCount}
+	switch kind := q.deleteFault(r, reason); {
+	case m == nil:
+		q.record(journal.Event{Kind: journal.DeleteMissed, Reason: reason}, ref)
+	case q.fifo && reason != "":
+		q.record(journal.Event{Kind: journal.DeleteMissed, Reason: reason}, ref)
+		return handleExpired(handle, inBatch)
+	case kind != "":
+		q.record(journal.Event{Kind: journal.DeleteMissed, Reason: journal.Fault, Detail: string(kind)}, ref)
+	default:
+		q.record(journal.Event{Kind: journal.Deleted, Reason: reason}, ref)
+		q.drop(m)
+	}
+	return nil
+}
+
+// deleteFault returns the fault, if any, by which a delete leaves its message.
+func (q *Queue) deleteFault(r receipt, reason journal.Reason) fault.Kind {
+	switch faults := q.service.options.Faults; {
+	case q.fifo:
+		return ""
+	case q.duplicates(r.messageID, r.receiveCount):
+		return fault.Duplicate
+	case faults.Strikes(fault.LostDelete, r.messageID, r.receiveCount):
+		return fault.LostDelete
+	case reason == journal.HandleSuperseded && faults.Strikes(fault.StaleHandle, r.messageID, r.receiveCount):
+		return fault.StaleHandle
+	}
+	return ""
+}
+
+// VisibilityChange asks that a message stay hidden for Timeout from now.
+type VisibilityChange struct {
+	ReceiptHandle string
+	Timeout       time.Duration
+}
+
+// ChangeVisibility is ChangeMessageVisibility. It takes old handles as Delete does.
+func (q *Queue) ChangeVisibility(ctx context.Context, change VisibilityChange) error {
+	return q.do(ctx, func() error { return q.changeVisibility(change, false) })
+}
+
+// ChangeVisibilityBatch is ChangeMessageVisibilityBatch. Entry i succeeded if failed[i] is nil.
+func (q *Queue) ChangeVisibilityBatch(ctx context.Context, changes []Entry[VisibilityChange]) (failed []error, err error) {
+	return doBatch(ctx, q, "ChangeMessageVisibilityBatch", changes, q.changeVisibility)
+}
+
+func (q *Queue) changeVisibility(change VisibilityChange, inBatch bool) error {
+	if change.Timeout < 0 || change.Timeout > maxVisibility {
+		return invalidValue("VisibilityTimeout", seconds(change.Timeout), "VisibilityTimeout must be an integer between 0 and 43200.")
+	}
+	r, err := q.decodeReceipt(change.ReceiptHandle)
+	if err != nil {
+		return err
+	}
+	m, reason := q.lookUp(r)
+	until := q.service.op.now + int64(change.Timeout)
+	switch {
+	case m == nil:
+		return invalidValue("ReceiptHandle", change.ReceiptHandle,
+			"Message does not exist or is not available for visibility timeout change.")
+	case q.fifo && reason != "":
+		return handleExpired(change.ReceiptHandle, inBatch)
+	case until > m.ReceivedAt+int64(maxVisibility):
+		return invalidValue("VisibilityTimeout", seconds(change.Timeout),
+			"Total VisibilityTimeout for the message is beyond the limit [43200 seconds].")
+	}
+	q.hide(m, until)
+	ref := m.refWithDeadline()
+	ref.ReceiveCount = r.receiveCount
+	q.record(journal.Event{Kind: journal.VisibilityChanged, Reason: reason}, ref)
+	return nil
+}

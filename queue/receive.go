@@ -1,0 +1,220 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/journal"
+)
+
+const (
+	maxVisibility = 12 * time.Hour
+	maxWait       = 20 * time.Second
+	maxInFlight   = 120_000
+)
+
+// ReceiveOptions are the parameters of ReceiveMessage.
+type ReceiveOptions struct {
+	Max               int            // 1 to MaxBatch
+	VisibilityTimeout *time.Duration // nil for the queue's
+	Wait              *time.Duration // nil for the queue's; 0 is a short poll
+	AttemptID         string         // ReceiveRequestAttemptId, for FIFO
+}
+
+func (o *ReceiveOptions) check() error {
+	switch {
+	case o.Max < 1 || o.Max > MaxBatch:
+		return invalidValue("MaxNumberOfMessages", o.Max, "Must be between 1 and 10, if provided.")
+	case *o.Wait < 0 || *o.Wait > maxWait:
+		return invalidValue("WaitTimeSeconds", seconds(*o.Wait), "Must be >= 0 and <= 20, if provided.")
+	case *o.VisibilityTimeout < 0 || *o.VisibilityTimeout > maxVisibility:
+		return invalidValue("VisibilityTimeout", seconds(*o.VisibilityTimeout), "Must be >= 0 and <= 43200, if provided.")
+	case o.AttemptID != "":
+		return CheckToken("ReceiveRequestAttemptId", o.AttemptID)
+	}
+	return nil
+}
+
+// Receive is ReceiveMessage. A long poll returns as soon as it has one message.
+// If ctx ends first, it takes none.
+func (q *Queue) Receive(ctx context.Context, options ReceiveOptions) ([]Delivery, error) {
+	settings := q.Settings()
+	options.Wait = cmp.Or(options.Wait, &settings.ReceiveWait)
+	options.VisibilityTimeout = cmp.Or(options.VisibilityTimeout, &settings.VisibilityTimeout)
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	deliveries, err := q.poll(ctx, &options, *options.Wait == 0)
+	if len(deliveries) > 0 || err != nil || *options.Wait == 0 {
+		return deliveries, err
+	}
+	return q.longPoll(ctx, &options)
+}
+
+func (q *Queue) longPoll(ctx context.Context, options *ReceiveOptions) (deliveries []Delivery, err error) {
+	timedOut, woken := make(chan struct{}), make(chan struct{}, 1)
+	defer q.service.clock.AfterWall(*options.Wait, func() { close(timedOut) })()
+	for last := false; !last && len(deliveries) == 0 && err == nil; {
+		cancel := q.Watch(func() { woken <- struct{}{} })
+		select {
+		case <-woken:
+		case <-timedOut:
+			last = true
+		case <-ctx.Done():
+		}
+		deliveries, err = q.poll(ctx, options, last)
+		cancel()
+	}
+	if awserr.CodeOf(err) == QueueDoesNotExist {
+		return nil, nil // the queue was there when the poll began
+	}
+	return deliveries, err
+}
+
+// poll receives without waiting. The last poll of a call is the one whose
+// emptiness counts.
+func (q *Queue) poll(ctx context.Context, options *ReceiveOptions, last bool) (deliveries []Delivery, err error) {
+	err = q.do(ctx, func() (err error) {
+		short := *options.Wait == 0
+		switch {
+		case q.repeatable(options.AttemptID):
+			deliveries, err = q.repeat(options)
+		case short && !q.fifo && q.counts[inFlight] >= maxInFlight:
+			return awserr.New(OverLimit, "The maximum number of in flight messages is reached.")
+		case !short || !q.misses():
+			deliveries, err = q.receive(options)
+		}
+		if last && len(deliveries) == 0 {
+			q.record(journal.Event{Kind: journal.ReceivedNothing})
+		}
+		return err
+	})
+	return deliveries, err
+}
+
+// misses decides the empty-poll fault, which strikes a receive at most once.
+func (q *Queue) misses() bool {
+	m := q.next()
+	if m == nil || m.missed {
+		return false
+	}
+	m.missed = q.service.options.Faults.Strikes(fault.EmptyPoll, m.ID, m.ReceiveCount+1)
+	return m.missed
+}
+
+func (q *Queue) receive(options *ReceiveOptions) ([]Delivery, error) {
+	var deliveries []Delivery
+	taken := make([]*message, 0, MaxBatch)
+	for m := q.next(); m != nil && len(deliveries) < options.Max && q.counts[inFlight] < maxInFlight; {
+		if q.divert(m) {
+			m = q.next()
+			continue
+		}
+		content, err := q.content(m)
+		if err != nil {
+			return nil, err
+		}
+		delivered := q.lease(m, *options.VisibilityTimeout)
+		if delivered {
+			deliveries = append(slices.Grow(deliveries, min(options.Max-len(deliveries), 1+q.counts[visible])),
+				q.delivery(m, content))
+			taken = append(taken, m)
+		}
+		// A FIFO receive takes all that it can from one group before the next.
+		if m = m.links[inGroup].newer; !delivered || !m.deliverable() {
+			m = q.next()
+		}
+	}
+	q.noteAttempt(options.AttemptID, taken)
+	return deliveries, nil
+}
+
+// lease counts a receive and hides the message. It reports false if a fault
+// gave the message to a poll that nobody waits for.
+func (q *Queue) lease(m *message, timeout time.Duration) bool {
+	now, faults := q.service.op.now, q.service.options.Faults
+	m.ReceiveCount++
+	m.ReceivedAt, m.FirstReceivedAt, m.missed = now, cmp.Or(m.FirstReceivedAt, now), false
+
+	event := journal.Event{Kind: journal.Received}
+	abandoned := faults.Strikes(fault.AbandonedPoll, m.ID, m.ReceiveCount)
+	if abandoned {
+		event.Reason, event.Detail = journal.Fault, string(fault.AbandonedPoll)
+	} else if q.duplicates(m.ID, m.ReceiveCount) {
+		event.Reason, event.Detail, timeout = journal.Fault, string(fault.Duplicate), 0
+	}
+	q.hide(m, now+int64(timeout))
+	q.record(event, m.refWithDeadline())
+	return !abandoned
+}
+
+// duplicates decides the duplicate fault: this receive leaves a copy behind,
+// which is visible at once and which its handle does not delete.
+func (q *Queue) duplicates(messageID string, receiveCount int) bool {
+	return !q.fifo && q.service.options.Faults.Strikes(fault.Duplicate, messageID, receiveCount)
+}
+
+func (q *Queue) delivery(m *message, content *Message) Delivery {
+	d := q.describe(m, content)
+	d.ReceiptHandle = q.encodeReceipt(receipt{m.ID, m.Sequence, m.ReceiveCount})
+	return d
+}
+
+func (q *Queue) describe(m *message, content *Message) Delivery {
+	d := Delivery{
+		Message: *content, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
+		DeadLetterSource: m.DeadLetterSource, ReceiveCount: m.ReceiveCount,
+		SentAt: toTime(m.SentAt), FirstReceivedAt: toTime(m.FirstReceivedAt), VisibleAt: toTime(m.VisibleAt),
+	}
+	d.GroupID, d.SenderID = m.Group, cmp.Or(d.SenderID, q.id.Account)
+	if q.fifo && m.DeadLetterSource != "" {
+		d.DeduplicationID = m.ID
+	}
+	return d
+}
+
+// attempted is a message as a receive attempt left it.
+type attempted struct {
+	*message
+	turn uint64
+}
+
+func (q *Queue) noteAttempt(id string, taken []*message) {
+	if !q.fifo || id == "" || len(taken) == 0 {
+		return
+	}
+	attempt := make([]attempted, len(taken))
+	for i, m := range taken {
+		attempt[i] = attempted{m, m.Turn}
+	}
+	q.attempts.put(id, attempt, q.service.op.now+int64(deduplicationInterval))
+}
+
+// repeatable reports whether the messages of a receive attempt are all as it left them.
+func (q *Queue) repeatable(id string) bool {
+	attempt := q.attempts.values[id]
+	return len(attempt) > 0 && !slices.ContainsFunc(attempt, func(a attempted) bool {
+		return q.messages[a.Sequence] != a.message || a.Turn != a.turn
+	})
+}
+
+// repeat gives an attempt's messages again, with the same handles and a fresh timeout.
+func (q *Queue) repeat(options *ReceiveOptions) ([]Delivery, error) {
+	var deliveries []Delivery
+	attempt := q.attempts.values[options.AttemptID]
+	for i, a := range attempt {
+		content, err := q.content(a.message)
+		if err != nil {
+			return nil, err
+		}
+		q.hide(a.message, q.service.op.now+int64(*options.VisibilityTimeout))
+		q.record(journal.Event{Kind: journal.VisibilityChanged}, a.refWithDeadline())
+		attempt[i].turn = a.Turn
+		deliveries = append(deliveries, q.delivery(a.message, content))
+	}
+	return deliveries, nil
+}

@@ -1,0 +1,179 @@
+package queue
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/journal"
+)
+
+// RedrivePolicy says where a message goes once it has been received too often.
+type RedrivePolicy struct {
+	DeadLetterTargetARN string `json:"deadLetterTargetArn"`
+	MaxReceiveCount     int    `json:"maxReceiveCount"`
+}
+
+// String returns the policy as the attribute RedrivePolicy, or "" for the zero policy.
+func (p RedrivePolicy) String() string { return attributeJSON(p, p == RedrivePolicy{}) }
+
+// attributeJSON is compact, with sorted keys, or Terraform would see a change in every plan.
+func attributeJSON(policy any, unset bool) string {
+	if unset {
+		return ""
+	}
+	text, _ := json.Marshal(policy) // strings and numbers only
+	return string(text)
+}
+
+func parseRedrivePolicy(text string) (p RedrivePolicy, err error) {
+	if text == "" {
+		return p, nil
+	}
+	refuse := func(format string, args ...any) (RedrivePolicy, error) {
+		return RedrivePolicy{}, invalidValue("RedrivePolicy", text, fmt.Sprintf(format, args...))
+	}
+	var fields map[string]json.RawMessage // a struct would forgive the wrong case
+	if json.Unmarshal([]byte(text), &fields) != nil {
+		return refuse("Redrive policy is not a valid JSON map.")
+	}
+	for _, key := range []string{"deadLetterTargetArn", "maxReceiveCount"} {
+		if fields[key] == nil {
+			return refuse("Redrive policy does not contain mandatory attribute: %s.", key)
+		}
+	}
+	if len(fields) > 2 {
+		return refuse("Only following attributes are supported: [deadLetterTargetArn, maxReceiveCount].")
+	}
+	count := strings.Trim(string(fields["maxReceiveCount"]), `"`)
+	if p.MaxReceiveCount, err = strconv.Atoi(count); err != nil || p.MaxReceiveCount < 1 || p.MaxReceiveCount > 1000 {
+		return refuse("Invalid value for maxReceiveCount: %s, valid values are from 1 to 1000 both inclusive.", count)
+	}
+	if json.Unmarshal(fields["deadLetterTargetArn"], &p.DeadLetterTargetARN) != nil || p.DeadLetterTargetARN == "" {
+		return refuse("Invalid value for deadLetterTargetArn.")
+	}
+	return p, nil
+}
+
+// RedriveAllowPolicy says which queues may name this one as their dead-letter queue.
+type RedriveAllowPolicy struct {
+	Permission      string   `json:"redrivePermission"` // allowAll, denyAll, byQueue, or "" if unset
+	SourceQueueARNs []string `json:"sourceQueueArns,omitempty"`
+}
+
+func parseRedriveAllowPolicy(text string) (p RedriveAllowPolicy, err error) {
+	if text == "" {
+		return p, nil
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	reason := ""
+	switch {
+	case decoder.Decode(&p) != nil:
+		reason = "Redrive allow policy is not a valid JSON map of redrivePermission and sourceQueueArns."
+	case !slices.Contains([]string{"allowAll", "denyAll", "byQueue"}, p.Permission):
+		reason = "Invalid value for redrivePermission, valid values are allowAll, denyAll and byQueue."
+	case (p.Permission == "byQueue") != (len(p.SourceQueueARNs) > 0) || len(p.SourceQueueARNs) > 10:
+		reason = "sourceQueueArns takes 1 to 10 queues, and only when redrivePermission is byQueue."
+	default:
+		return p, nil
+	}
+	return p, invalidValue("RedriveAllowPolicy", text, reason)
+}
+
+func (p RedriveAllowPolicy) allows(sourceARN string) bool {
+	return p.Permission != "denyAll" && (p.Permission != "byQueue" || slices.Contains(p.SourceQueueARNs, sourceARN))
+}
+
+// checkTarget finds what stops q from having a redrive policy.
+func (q *Queue) checkTarget(p RedrivePolicy) error {
+	target := q.service.queues[p.DeadLetterTargetARN]
+	reason := ""
+	switch a, _ := arn.Parse(p.DeadLetterTargetARN); {
+	case p == RedrivePolicy{}:
+		return nil
+	case target == nil:
+		reason = "Dead letter target does not exist."
+	case a.Region != q.id.Region || a.Account != q.id.Account:
+		reason = "Dead-letter target must be in the same region and account as the source."
+	case target.fifo != q.fifo:
+		reason = "Dead-letter queue must be same type of queue as the source.."
+	case !target.Settings().RedriveAllow.allows(q.arn):
+		reason = fmt.Sprintf("Queue %s does not allow this queue to use it as a dead-letter queue.", target.arn)
+	default:
+		return nil
+	}
+	return invalidValue("RedrivePolicy", p, reason)
+}
+
+// DeadLetterSources returns the queues whose redrive policy names q, sorted.
+func (q *Queue) DeadLetterSources() []*Queue {
+	return slices.DeleteFunc(q.service.All(), func(source *Queue) bool {
+		return source.Settings().Redrive.DeadLetterTargetARN != q.arn
+	})
+}
+
+// divert takes a message whose receives are spent out of a receive's way.
+//
+// SQS redrives when a receive finds the count spent, not when the last attempt
+// fails, so a queue that nobody polls never feeds its dead-letter queue.
+func (q *Queue) divert(m *message) bool {
+	// The count survives a move. Our choice is that each queue still delivers
+	// the message once, or queues that name each other would pass it for ever.
+	if m.ReceivedAt == 0 {
+		return false
+	}
+	s, redrive := q.service, q.Settings().Redrive
+	target := s.queues[redrive.DeadLetterTargetARN] // if it has gone, the message stays
+	switch {
+	case target != nil && target != q:
+		if m.ReceiveCount < redrive.MaxReceiveCount {
+			return false
+		}
+		q.deadLetter(m, target)
+	case s.maxDeliveries > 0 && m.ReceiveCount >= s.maxDeliveries && s.op.actor.Mapping != "":
+		m.givenUp, q.givenUp = true, append(q.givenUp, m)
+		q.place(m)
+		q.record(journal.Event{Kind: journal.GivenUp}, m.ref())
+	default:
+		return false
+	}
+	return true
+}
+
+func (q *Queue) deadLetter(m *message, target *Queue) {
+	s := q.service
+	q.record(journal.Event{Kind: journal.DeadLettered, Target: target.arn}, m.ref())
+	q.extract(m)
+	target.settle()
+	m.Queue, m.DeadLetterSource = target.key, q.arn
+	m.Sequence = s.next()
+	m.Turn, m.ArrivedAt, m.VisibleAt, m.ReceivedAt = m.Sequence, s.op.now, s.op.now, 0
+	target.insert(m)
+	target.shift(m, visible)
+}
+
+// GiveUpAfter stops mappings from receiving a message that has been received n
+// times and has no dead-letter queue to go to, until undo is called. The message
+// stays in its queue, and holds up its FIFO group. It lets a drain end.
+func (s *Service) GiveUpAfter(n int) (undo func()) {
+	s.apply(func() { s.maxDeliveries = n })
+	return func() {
+		s.apply(func() {
+			s.maxDeliveries = 0
+			for _, q := range s.queues {
+				q.settle()
+				for _, m := range q.givenUp {
+					if m.givenUp { // unless it has been deleted since
+						m.givenUp = false
+						q.place(m)
+					}
+				}
+				q.givenUp = nil
+			}
+		})
+	}
+}

@@ -1,0 +1,129 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/codec"
+)
+
+// document is all that is stored of a queue but its messages.
+type document struct {
+	Key        uint64            `json:"key"`
+	Region     string            `json:"region"`
+	Account    string            `json:"account"`
+	Name       string            `json:"name"`
+	Attributes map[string]string `json:"attributes"`
+	Tags       map[string]string `json:"tags,omitempty"`
+	CreatedAt  int64             `json:"created_at"`
+	ModifiedAt int64             `json:"modified_at"`
+	Tasks      []*MoveTask       `json:"tasks,omitempty"`
+}
+
+func (s *Service) documents() catalog.Table[document] {
+	return catalog.Table[document]{Store: s.options.Store, Kind: "queue"}
+}
+
+// save stores the queue's document, or removes it if the queue is deleted, when
+// the operation ends.
+func (q *Queue) save() {
+	q.settle()
+	q.unsaved = true
+}
+
+func (q *Queue) writeDocument() {
+	documents := q.service.documents()
+	switch {
+	case documents.Store == nil:
+	case q.deleted:
+		documents.Delete(q.arn)
+	default:
+		documents.Put(q.arn, document{
+			q.key, q.id.Region, q.id.Account, q.id.Name, q.Settings().attributes(), q.tags, q.createdAt, q.modifiedAt, q.tasks,
+		})
+	}
+}
+
+// content returns a message's content, from the store if it is not in memory.
+func (q *Queue) content(m *message) (*Message, error) {
+	if m.content != nil {
+		return m.content, nil
+	}
+	content := new(Message)
+	row, err := q.service.options.Store.Row(catalog.Contents, m.Key)
+	if err == nil {
+		err = codec.Decode(row, content)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read message %s of queue %s: %w", m.ID, q.id.Name, err)
+	}
+	content.GroupID = m.Group
+	return content, nil
+}
+
+// restore rebuilds the queues from the store. It leaves every body there.
+func (s *Service) restore() error {
+	documents, err := s.documents().Load()
+	if err != nil {
+		return err
+	}
+	byKey := map[uint64]*Queue{}
+	for _, d := range documents {
+		settings, err := defaultSettings(d.Attributes["FifoQueue"] == "true").with(d.Attributes)
+		if err != nil {
+			return fmt.Errorf("read stored queue %s: %w", d.Name, err)
+		}
+		q := s.newQueue(ID{d.Region, d.Account, d.Name}, d.Key, settings)
+		q.tags, q.createdAt, q.modifiedAt, q.tasks = d.Tags, d.CreatedAt, d.ModifiedAt, d.Tasks
+		s.queues[q.arn], byKey[q.key] = q, q
+	}
+
+	var messages []*message
+	err = cmp.Or(
+		readRows(s, catalog.Counters, func(reserved uint64) { s.reserved, s.counter, s.epoch = reserved, reserved, reserved }),
+		readRows(s, catalog.Messages, func(st state) { messages = append(messages, &message{state: st}) }),
+		readRows(s, catalog.Deduplications, func(d deduplication) {
+			if q := byKey[d.Queue]; q != nil {
+				q.remember(&d)
+			}
+		}),
+	)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(messages, func(a, b *message) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	s.apply(func() {
+		for _, m := range messages {
+			if q := byKey[m.Queue]; q != nil {
+				q.insert(m)
+			} else {
+				err = fmt.Errorf("stored message %s belongs to no queue; the database is damaged", m.ID)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, q := range byKey {
+		if q.runningTask() != nil {
+			q.mover.Set(s.clock.Now())
+		}
+	}
+	return nil
+}
+
+func readRows[T any](s *Service, kind catalog.RowKind, use func(T)) error {
+	var value, zero T
+	for row, err := range s.options.Store.Rows(kind) {
+		if value = zero; err == nil {
+			err = codec.Decode(row, &value)
+		}
+		if err != nil {
+			return fmt.Errorf("read stored messages: %w", err)
+		}
+		use(value)
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+// MaxMessageSize is the largest message, and the largest batch, in bytes.
+const MaxMessageSize = 1 << 20
+
+const maxDelay = 15 * time.Minute
+
+// Sent is a queue's answer to a message. For a FIFO duplicate it is the answer
+// that the original got.
+type Sent struct {
+	ID             string
+	SequenceNumber string // FIFO only
+}
+
+// Send is SendMessage.
+func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) {
+	var sent Sent
+	if err := q.accept(&m); err != nil {
+		return sent, err
+	}
+	err := q.do(ctx, func() error {
+		sent = q.send(&m)
+		return nil
+	})
+	return sent, err
+}
+
+// SendAll sends any number of messages in one transaction. If one is refused,
+// none is sent, and the error is a [*MessageError].
+func (q *Queue) SendAll(ctx context.Context, messages []Message) ([]Sent, error) {
+	accepted := make([]*Message, len(messages))
+	for i, m := range messages {
+		if err := q.accept(&m); err != nil {
+			return nil, &MessageError{Index: i, Err: err}
+		}
+		accepted[i] = &m
+	}
+	return q.sendEach(ctx, accepted)
+}
+
+// Check returns the error that Send would refuse m with, and sends nothing.
+func (q *Queue) Check(m Message) error { return q.accept(&m) }
+
+// SendBatch is SendMessageBatch. Entry i was sent if failed[i] is nil.
+func (q *Queue) SendBatch(ctx context.Context, entries []Entry[Message]) (sent []Sent, failed []error, err error) {
+	if err := checkBatch("SendMessageBatch", entries); err != nil {
+		return nil, nil, err
+	}
+	settings, total := q.Settings(), 0
+	for _, entry := range entries {
+		total += entry.Input.size()
+		if err := settings.checkRequiredIDs(&entry.Input, awserr.InvalidParameterValue); err != nil {
+			return nil, nil, err
+		}
+	}
+	if total > MaxMessageSize {
+		return nil, nil, awserr.New(BatchRequestTooLong,
+			"Batch requests cannot be longer than %d bytes. You have sent %d bytes.", MaxMessageSize, total)
+	}
+	accepted, failed := make([]*Message, len(entries)), make([]error, len(entries))
+	for i, entry := range entries {
+		switch m := entry.Input; {
+		case m.Body == "":
+			failed[i] = awserr.New(EmptyValue, "No Value Found for SendMessageBatchRequestEntry.%d.MessageBody.", i+1)
+		case m.size() > settings.MaximumMessageSize:
+			failed[i] = settings.tooLarge("cannot be validated")
+		default:
+			if failed[i] = q.accept(&m); failed[i] == nil {
+				accepted[i] = &m
+			}
+		}
+	}
+	sent, err = q.sendEach(ctx, accepted)
+	return sent, failed, err
+}
+
+func (q *Queue) sendEach(ctx context.Context, accepted []*Message) ([]Sent, error) {
+	sent := make([]Sent, len(accepted))
+	err := q.do(ctx, func() error {
+		for i, m := range accepted {
+			if m != nil {
+				sent[i] = q.send(m)
+			}
+		}
+		return nil
+	})
+	return sent, err
+}
+
+// accept checks a message, and puts it in the form in which it is kept.
+func (q *Queue) accept(m *Message) (err error) {
+	settings := q.Settings()
+	if m.Body == "" {
+		return missing(awserr.MissingParameter, "MessageBody")
+	}
+	if m.size() > settings.MaximumMessageSize {
+		return settings.tooLarge("are invalid")
+	}
+	if err := cmp.Or(checkBody(m.Body), settings.checkRequiredIDs(m, awserr.MissingParameter), q.checkRouting(m)); err != nil {
+		return err
+	}
+	if q.fifo && m.DeduplicationID == "" {
+		sum := sha256.Sum256([]byte(m.Body))
+		m.DeduplicationID = hex.EncodeToString(sum[:])
+	}
+	m.Attributes, err = m.Attributes.accepted()
+	return err
+}
+
+func (s *Settings) tooLarge(verdict string) error {
+	return invalid("One or more parameters %s. Reason: Message must be shorter than %d bytes.", verdict, s.MaximumMessageSize)
+}
+
+func (s *Settings) checkRequiredIDs(m *Message, noGroup awserr.Code) error {
+	switch {
+	case s.FIFO && m.GroupID == "":
+		return missing(noGroup, "MessageGroupId")
+	case s.FIFO && m.DeduplicationID == "" && !s.ContentBasedDeduplication:
+		return invalid("The queue should either have ContentBasedDeduplication enabled " +
+			"or MessageDeduplicationId provided explicitly")
+	}
+	return nil
+}
+
+func (q *Queue) checkRouting(m *Message) error {
+	const wrongType = "The request include parameter that is not valid for this queue type."
+	if m.GroupID != "" {
+		if err := CheckToken("MessageGroupId", m.GroupID); err != nil {
+			return err
+		}
+	}
+	switch {
+	case m.Delay != nil && (*m.Delay < 0 || *m.Delay > maxDelay):
+		return invalidValue("DelaySeconds", seconds(*m.Delay), "DelaySeconds must be >= 0 and <= 900.")
+	case m.Delay != nil && *m.Delay > 0 && q.fifo:
+		return invalidValue("DelaySeconds", seconds(*m.Delay), wrongType)
+	case m.DeduplicationID == "":
+		return nil
+	case !q.fifo:
+		return invalidValue("MessageDeduplicationId", m.DeduplicationID, wrongType)
+	}
+	return CheckToken("MessageDeduplicationId", m.DeduplicationID)
+}
+
+// send queues an accepted message, unless it is a duplicate.
+func (q *Queue) send(content *Message) Sent {
+	s := q.service
+	content.TraceHeader = cmp.Or(content.TraceHeader, s.op.actor.TraceHeader)
+	if !q.fifo {
+		return Sent{ID: q.enqueue(content).ID}
+	}
+	key := q.deduplicationKey(content)
+	d, duplicate := q.deduplications.values[key]
+	if duplicate {
+		q.record(journal.Event{Kind: journal.Deduplicated}, journal.Message{ID: d.MessageID, Group: content.GroupID})
+	} else {
+		m := q.enqueue(content)
+		d = &deduplication{Key: m.Key, Queue: q.key, ID: key.id, Group: key.group, MessageID: m.ID, SentAt: m.SentAt}
+		q.remember(d)
+		s.write(catalog.Row{Kind: catalog.Deduplications, Key: d.Key, Value: d, New: true})
+	}
+	return Sent{ID: d.MessageID, SequenceNumber: q.sequenceNumber(d.Key)}
+}
+
+func (q *Queue) enqueue(content *Message) *message {
+	s := q.service
+	key, now, delay := s.next(), s.op.now, q.Settings().Delay
+	if content.Delay != nil && !q.fifo { // on FIFO, even an explicit 0 leaves the queue's delay
+		delay = *content.Delay
+	}
+	content.Delay = nil
+	m := &message{state: state{
+		Key: key, Queue: q.key, ID: q.newMessageID(), Sequence: key, Turn: key, Size: content.size(),
+		SentAt: now, ArrivedAt: now, VisibleAt: now + int64(delay), Group: content.GroupID,
+	}}
+	if delay > 0 {
+		m.Phase = delayed
+	}
+	if s.options.Store == nil || s.cached+m.Size <= s.options.BodyCache {
+		m.content, s.cached = content, s.cached+m.Size
+	}
+	q.insert(m)
+	s.write(catalog.Row{Kind: catalog.Messages, Key: key, Value: &m.state, New: true})
+	s.write(catalog.Row{Kind: catalog.Contents, Key: key, Value: content, New: true})
+
+	ref := m.refWithDeadline()
+	if ref.Body, ref.Size = content.Body, m.Size; len(ref.Body) > journal.MaxBody {
+		// Cloned, or a subscriber that keeps it would keep the whole body.
+		ref.Body = strings.Clone(strings.ToValidUTF8(ref.Body[:journal.MaxBody], ""))
+	}
+	q.record(journal.Event{Kind: journal.Sent}, ref)
+	return m
+}
+
+// newMessageID returns a version 4 UUID that depends only on the seed, the
+// queue and how many messages it has been sent, so that a seed replays.
+func (q *Queue) newMessageID() string {
+	const spread = 0x9E3779B97F4A7C15 // odd, so multiplying by it loses nothing
+	s := q.service
+	q.sends++
+	var random rand.PCG
+	random.Seed(s.seed+q.key*spread, (s.epoch+q.sends)*spread)
+	var id uuid.UUID
+	binary.BigEndian.PutUint64(id[:8], random.Uint64())
+	binary.BigEndian.PutUint64(id[8:], random.Uint64())
+	id[6], id[8] = id[6]&0x0F|0x40, id[8]&0x3F|0x80
+	return id.String()
+}

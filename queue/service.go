@@ -1,0 +1,225 @@
+// Package queue is Amazon SQS's rules: visibility, FIFO, delay, retention,
+// redrive and validation. It knows nothing of HTTP, SQL or functions.
+//
+// Which message is next is answered from memory, in O(log n). Deadlines are
+// data: every operation first settles what has come due, and a timer only wakes
+// a waiter. A call returns once its changes are committed to the store.
+//
+// Only [Queue.Receive] with a wait ever blocks. With a manual clock and no
+// store, the package starts no goroutine and is deterministic.
+package queue
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+// Options configure a Service. Clock, Region and Account are required.
+type Options struct {
+	Clock   *clock.Clock
+	Journal *journal.Journal
+	Store   catalog.RowStore // nil keeps everything in memory
+
+	// Region and Account are those of a queue that is named without them.
+	Region, Account string
+	// Strict adds AWS's rate quotas and its 60 s waits after a purge or a delete.
+	Strict bool
+	// Faults are injected as planned. A seed other than 0 also fixes message ids.
+	Faults fault.Plan
+	// BodyCache is how many bytes of message content stay in memory when there
+	// is a Store. The rest is read back on receive. 0 means 64 MiB.
+	BodyCache int
+}
+
+// Service is a set of queues. It is safe for concurrent use.
+type Service struct {
+	options Options
+	clock   *clock.Clock
+	journal *journal.Journal
+	seed    uint64 // of message ids
+	epoch   uint64 // counter at start-up, which keeps seeded ids apart across restarts
+
+	// One lock guards every queue, since a receive on one can move a message to
+	// another. Checking and hashing happen outside it.
+	mu            sync.Mutex
+	queues        map[string]*Queue // by ARN
+	deletedAt     map[string]int64  // by ARN, for Strict
+	counter       uint64            // numbers queues, messages and turns
+	reserved      uint64            // the store knows that counter may reach this
+	cached        int               // bytes of content in memory
+	maxDeliveries int               // see GiveUpAfter
+	op            operation
+}
+
+// New returns a service with the queues that the store holds.
+func New(options Options) (*Service, error) {
+	options.BodyCache = cmp.Or(options.BodyCache, 64<<20)
+	s := &Service{
+		options:   options,
+		clock:     options.Clock,
+		journal:   options.Journal,
+		seed:      cmp.Or(options.Faults.Seed, rand.Uint64()),
+		queues:    map[string]*Queue{},
+		deletedAt: map[string]int64{},
+	}
+	if options.Store != nil {
+		if err := s.restore(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Close stops move tasks. They carry on when the store is next opened.
+func (s *Service) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, q := range s.queues {
+		q.mover.Stop()
+	}
+}
+
+// ID names a queue. An empty Region or Account stands for the service's own.
+type ID struct{ Region, Account, Name string }
+
+func (s *Service) resolve(id ID) (ID, string) {
+	id.Region, id.Account = cmp.Or(id.Region, s.options.Region), cmp.Or(id.Account, s.options.Account)
+	return id, arn.ARN{Service: "sqs", Region: id.Region, Account: id.Account, Resource: id.Name}.String()
+}
+
+// Get returns the queue that id names.
+func (s *Service) Get(id ID) (*Queue, error) {
+	_, queueARN := s.resolve(id)
+	return s.Find(queueARN)
+}
+
+// Find returns the queue with an ARN, or with a name in the service's own
+// region and account.
+func (s *Service) Find(nameOrARN string) (*Queue, error) {
+	if !strings.HasPrefix(nameOrARN, "arn:") {
+		return s.Get(ID{Name: nameOrARN})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q := s.queues[nameOrARN]; q != nil {
+		return q, nil
+	}
+	return nil, errNoQueue
+}
+
+// All returns the queues of every region and account, sorted by ARN.
+func (s *Service) All() []*Queue {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Values(s.queues), func(a, b *Queue) int { return cmp.Compare(a.arn, b.arn) })
+}
+
+// Create is CreateQueue. If the name is taken, it returns that queue, provided
+// that the attributes given are the ones it has.
+func (s *Service) Create(id ID, attributes, tags map[string]string) (*Queue, error) {
+	return s.declare(id, attributes, tags, func(q *Queue) error {
+		wanted, err := q.Settings().with(attributes)
+		if err != nil {
+			return err
+		}
+		has, wants := q.Settings().attributes(), wanted.attributes()
+		for _, name := range slices.Sorted(maps.Keys(attributes)) {
+			if has[name] != wants[name] {
+				return awserr.New(QueueNameExists,
+					"A queue already exists with the same name and a different value for attribute %s", name)
+			}
+		}
+		return nil
+	})
+}
+
+// Put creates a queue or, keeping its messages, makes it what it would be if it
+// had just been created so.
+func (s *Service) Put(id ID, attributes, tags map[string]string) (*Queue, error) {
+	return s.declare(id, attributes, tags, func(q *Queue) error {
+		if err := q.configure(defaultSettings(q.fifo), attributes); err != nil {
+			return err
+		}
+		q.tags = maps.Clone(tags)
+		q.save()
+		return nil
+	})
+}
+
+func (s *Service) declare(id ID, attributes, tags map[string]string, taken func(*Queue) error) (*Queue, error) {
+	id, queueARN := s.resolve(id)
+	if err := checkTags(tags); err != nil {
+		return nil, err
+	}
+	var q *Queue
+	err := s.do(func() error {
+		if q = s.queues[queueARN]; q != nil {
+			q.settle()
+			return taken(q)
+		}
+		fifo := strings.EqualFold(attributes["FifoQueue"], "true")
+		if err := checkName(id.Name, fifo); err != nil {
+			return err
+		}
+		if s.coolingDown(s.deletedAt[queueARN]) {
+			return awserr.New(QueueDeletedRecently,
+				"You must wait 60 seconds after deleting a queue before you can create another with the same name.")
+		}
+		q = s.newQueue(id, s.next(), defaultSettings(fifo))
+		if err := q.configure(q.Settings(), attributes); err != nil {
+			return err
+		}
+		q.createdAt, q.tags = s.op.now, maps.Clone(tags)
+		s.queues[queueARN] = q
+		delete(s.deletedAt, queueARN)
+		q.save()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+func checkName(name string, fifo bool) error {
+	base, suffixed := strings.CutSuffix(name, ".fifo")
+	switch {
+	case fifo && (!suffixed || !validName(base, 80-len(".fifo"))):
+		return invalid("The name of a FIFO queue can only include alphanumeric characters, hyphens, or underscores, " +
+			"must end with .fifo suffix and be 1 to 80 in length.")
+	case !fifo && !validName(name, 80):
+		return invalid("Can only include alphanumeric characters, hyphens, or underscores. 1 to 80 in length")
+	}
+	return nil
+}
+
+// coolingDown reports whether AWS would still refuse to repeat what was done at since.
+func (s *Service) coolingDown(since int64) bool {
+	return s.options.Strict && since != 0 && s.op.now < since+int64(time.Minute)
+}
+
+// NextExpiry returns the queue in which retention will next drop a message, and
+// when. The queue is nil if there are no messages.
+func (s *Service) NextExpiry() (first *Queue, at time.Time) {
+	s.apply(func() {
+		for _, q := range s.queues {
+			q.settle()
+			if m, due := q.nextExpiry(); m != nil && (first == nil || due < at.UnixNano()) {
+				first, at = q, time.Unix(0, due)
+			}
+		}
+	})
+	return first, at
+}

@@ -1,0 +1,50 @@
+package queue
+
+import (
+	"slices"
+)
+
+type watcher struct{ ready func() }
+
+// Watch calls ready once, when a receive may find a message or the queue has
+// been deleted; perhaps before Watch returns. Ready must not block.
+//
+// Watchers are woken one at a time, each by the receive of the one before. So a
+// watcher that is woken and does not receive must call cancel, to wake the next.
+func (q *Queue) Watch(ready func()) (cancel func()) {
+	w := &watcher{ready}
+	q.view(func() { q.watchers = append(q.watchers, w) })
+	return func() {
+		q.view(func() {
+			if i := slices.Index(q.watchers, w); i >= 0 {
+				q.watchers = slices.Delete(q.watchers, i, i+1)
+			}
+		})
+	}
+}
+
+// wake ends an operation: it picks the watchers to wake, and sets the alarm for
+// the rest.
+func (q *Queue) wake() {
+	n := 0
+	if q.deleted {
+		n = len(q.watchers)
+	} else if q.ready.Len() > 0 && q.counts[inFlight] < maxInFlight {
+		n = min(1, len(q.watchers))
+	}
+	op := &q.service.op
+	op.woken = append(op.woken, q.watchers[:n]...)
+	q.watchers = slices.Delete(q.watchers, 0, n)
+
+	var at int64
+	if returning, returnsAt := q.nextReturn(); returning != nil && len(q.watchers) > 0 {
+		_, expiresAt := q.nextExpiry() // which can unblock a FIFO group
+		at = min(returnsAt, expiresAt)
+	}
+	if at != q.alarmAt {
+		q.alarmAt = at
+		q.alarm.Set(toTime(at))
+	}
+}
+
+func (q *Queue) ring() { q.view(func() { q.alarmAt = 0 }) }
