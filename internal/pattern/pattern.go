@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxSize  = 256 << 10 // SNS's limit; Lambda's is lower
-	maxDepth = 100
+	maxSize   = 256 << 10 // SNS's limit; Lambda's is lower
+	maxDepth  = 100
+	maxFields = 1000 // in one object, across a Set
 )
 
 // Set is a list of patterns, of which one has to match. It is safe for
@@ -97,6 +98,9 @@ func (r *rule) addField(key string, value any, parent *path, depth int) error {
 	}
 	name, rest, dotted := strings.Cut(key, ".")
 	f := r.field(parent.child(name))
+	if len(parent.children) > maxFields {
+		return fmt.Errorf("pattern names more than %d fields of one object", maxFields)
+	}
 	if dotted {
 		return f.object().addField(rest, value, f.at, depth+1)
 	}

@@ -154,7 +154,11 @@ func TestInvalidPatternsAreRefused(t *testing.T) {
 		{"wildcard":"a**"} {"wildcard":"a\\b"} {"cidr":"10.0.0.0"} {"cidr":"10.0.0.0/33"}`) {
 		invalid = append(invalid, `{"a":[`+item+`]}`)
 	}
-	for _, text := range append(invalid, `{"a":[]}`) {
+	var wide []string
+	for i := range 1001 {
+		wide = append(wide, fmt.Sprintf(`"%d":[1]`, i))
+	}
+	for _, text := range append(invalid, `{"a":[]}`, "{"+strings.Join(wide, ",")+"}") {
 		if _, err := pattern.Compile(text); err == nil {
 			t.Errorf("Compile(%.80s) succeeded", text)
 		}

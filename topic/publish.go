@@ -1,0 +1,251 @@
+package topic
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/queue"
+)
+
+// MaxMessageSize is the largest message, and the largest batch, in bytes.
+const MaxMessageSize = 256 << 10
+
+// Message is what a publisher gives to a topic.
+type Message struct {
+	Body    string
+	Subject string
+	// Structure is "json" if Body is an object with a text for each protocol.
+	Structure string
+	// Attributes may also have the type String.Array, whose value is a JSON list.
+	Attributes queue.Attributes
+	// GroupID is required on a FIFO topic. On a standard one it names a tenant.
+	GroupID string
+	// DeduplicationID is required on a FIFO topic, unless that deduplicates by content.
+	DeduplicationID string
+	// TraceHeader reaches the queues as AWSTraceHeader.
+	TraceHeader string
+}
+
+// Published is a topic's answer to a message. For a FIFO duplicate it is the
+// answer that the original got.
+type Published struct {
+	ID             string `json:"id"`
+	SequenceNumber string `json:"sequence_number"` // FIFO only
+}
+
+// notification is an accepted message on its way to the queues.
+type notification struct {
+	Message
+	Published
+	at time.Time
+}
+
+// Publish sends a message to each subscribed queue whose filter policy it
+// matches. As on AWS, it succeeds even if a queue refuses the message.
+func (t *Topic) Publish(ctx context.Context, m Message) (Published, error) {
+	if err := t.accept(&m); err != nil {
+		return Published{}, err
+	}
+	published, err := t.publish(ctx, []*Message{&m})
+	return published[0], err
+}
+
+// PublishAll publishes any number of messages. If one is refused, none is
+// published, and the error is a [*queue.MessageError].
+func (t *Topic) PublishAll(ctx context.Context, messages []Message) ([]Published, error) {
+	accepted := make([]*Message, len(messages))
+	for i, m := range messages {
+		if err := t.accept(&m); err != nil {
+			return nil, &queue.MessageError{Index: i, Err: err}
+		}
+		accepted[i] = &m
+	}
+	return t.publish(ctx, accepted)
+}
+
+var validEntryID = regexp.MustCompile(`^[\w-]{1,80}$`)
+
+// PublishBatch is PublishBatch. Entry i was published if failed[i] is nil.
+func (t *Topic) PublishBatch(ctx context.Context, entries []queue.Entry[Message]) (published []Published, failed []error, err error) {
+	switch {
+	case len(entries) == 0:
+		return nil, nil, awserr.New(EmptyBatchRequest, "The batch request doesn't contain any entries.")
+	case len(entries) > queue.MaxBatch:
+		return nil, nil, awserr.New(TooManyEntriesInBatchRequest, "The batch request contains more entries than permissible.")
+	}
+	seen, total := map[string]bool{}, 0
+	accepted, failed := make([]*Message, len(entries)), make([]error, len(entries))
+	for i, entry := range entries {
+		m := entry.Input
+		switch total += m.size(); {
+		case !validEntryID.MatchString(entry.ID):
+			return nil, nil, awserr.New(InvalidBatchEntryID, "The Id of a batch entry in the batch request is invalid: %.100s", entry.ID)
+		case seen[entry.ID]:
+			return nil, nil, awserr.New(BatchEntryIDsNotDistinct, "Two or more batch entries in the request have the same Id.")
+		case total > MaxMessageSize:
+			return nil, nil, awserr.New(BatchRequestTooLong, "The length of all the messages put together is more than the limit.")
+		}
+		if err := t.checkIDs(&m); err != nil {
+			return nil, nil, err
+		}
+		seen[entry.ID] = true
+		if failed[i] = t.accept(&m); failed[i] == nil {
+			accepted[i] = &m
+		}
+	}
+	published, err = t.publish(ctx, accepted)
+	return published, failed, err
+}
+
+func (t *Topic) publish(ctx context.Context, accepted []*Message) ([]Published, error) {
+	s, published := t.service, make([]Published, len(accepted))
+	if ctx.Err() != nil {
+		return published, context.Cause(ctx)
+	}
+	ctx = context.WithoutCancel(ctx) // once one queue has a message, all must get it
+	s.options.Clock.Hold()
+	defer s.options.Clock.Release()
+	if t.fifo {
+		t.order.Lock()
+		defer t.order.Unlock()
+	}
+
+	now, settings := s.options.Clock.Now(), t.settings.Load()
+	var notifications []notification
+	fresh := map[string]Published{} // by deduplication key
+	for i, m := range accepted {
+		if m == nil {
+			continue
+		}
+		published[i].ID = uuid.NewString()
+		if t.fifo {
+			key := t.deduplicationKey(m, settings)
+			original, duplicate := fresh[key]
+			if !duplicate {
+				original, duplicate = s.deduplications.find(key, now)
+			}
+			if duplicate {
+				published[i] = original
+				continue
+			}
+			// The clock never goes back, so this rises across restarts too.
+			t.sequence = max(t.sequence+1, 10_000_000_000_000_000_000+uint64(now.UnixNano()))
+			published[i].SequenceNumber = strconv.FormatUint(t.sequence, 10)
+			fresh[key] = published[i]
+		}
+		notifications = append(notifications, notification{*m, published[i], now})
+	}
+	if err := t.deliver(ctx, settings, notifications); err != nil {
+		return published, err
+	}
+	// Remembered last: a crash in between may repeat a message, but loses none.
+	return published, s.deduplications.remember(fresh, now)
+}
+
+func (m *Message) size() int {
+	size := len(m.Body)
+	for name, a := range m.Attributes {
+		size += len(name) + len(a.DataType) + len(a.StringValue) + len(a.BinaryValue)
+	}
+	return size
+}
+
+// accept checks a message, and puts it in the form in which queues get it.
+func (t *Topic) accept(m *Message) error {
+	switch {
+	case m.Body == "":
+		return invalid("Empty message")
+	case m.size() > MaxMessageSize:
+		return invalid("Message too long")
+	case !utf8.ValidString(m.Body):
+		return invalid("Message Reason: must be UTF-8")
+	case utf8.RuneCountInString(m.Subject) > 100 || strings.ContainsFunc(m.Subject, unicode.IsControl):
+		return invalid("Subject")
+	}
+	if err := t.checkIDs(m); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
+		if err := checkMessageAttribute(name, m.Attributes[name]); err != nil {
+			return err
+		}
+	}
+	if t.fifo && m.DeduplicationID == "" {
+		m.DeduplicationID = fmt.Sprintf("%x", sha256.Sum256([]byte(m.Body)))
+	}
+	if m.Structure == "" {
+		return nil
+	}
+	if m.Structure != "json" {
+		return invalid("MessageStructure")
+	}
+	var texts map[string]any
+	if json.Unmarshal([]byte(m.Body), &texts) != nil {
+		return invalid("Message Structure - JSON message body failed to parse")
+	}
+	var ok bool
+	if m.Body, ok = texts["default"].(string); !ok {
+		return invalid("Message Structure - No default entry in JSON message body")
+	}
+	if text, ok := texts["sqs"].(string); ok {
+		m.Body = text
+	}
+	return nil
+}
+
+func (t *Topic) checkIDs(m *Message) error {
+	switch {
+	case t.fifo && m.GroupID == "":
+		return invalid("The MessageGroupId parameter is required for FIFO topics")
+	case t.fifo && m.DeduplicationID == "" && !isTrue(t.settings.Load().Attributes["ContentBasedDeduplication"]):
+		return invalid("The topic should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly")
+	case !t.fifo && m.DeduplicationID != "":
+		return invalid("MessageDeduplicationId Reason: The request includes MessageDeduplicationId parameter that is not valid for this topic type")
+	}
+	for _, id := range [][2]string{{"MessageGroupId", m.GroupID}, {"MessageDeduplicationId", m.DeduplicationID}} {
+		if id[1] != "" && queue.CheckToken(id[0], id[1]) != nil {
+			return invalid("%s Reason: %[1]s can only include alphanumeric and punctuation characters. 1 to 128 in length.", id[0])
+		}
+	}
+	return nil
+}
+
+var validAttributeName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+
+func checkMessageAttribute(name string, a queue.Attribute) error {
+	kind, _, _ := strings.Cut(a.DataType, ".")
+	problem := ""
+	switch _, isNumber := number(a.StringValue); {
+	case len(name) > 256 || !validAttributeName.MatchString(name):
+		problem = "Invalid message attribute name '%.300s'. Use up to 256 letters, digits, hyphens, underscores and single inner periods."
+	case kind != "String" && kind != "Number" && kind != "Binary":
+		problem = "The message attribute '%s' has an invalid message attribute type, " +
+			"the set of supported type prefixes is Binary, Number, and String."
+	case (kind == "Binary") != (len(a.BinaryValue) > 0) || (kind == "Binary") != (a.StringValue == ""):
+		problem = "The message attribute '%s' must contain non-empty message attribute value for message attribute type '" + kind + "'."
+	case kind == "Number" && !isNumber:
+		problem = "Could not cast message attribute '%s' value to number."
+	default:
+		return nil
+	}
+	return awserr.New(ParameterValueInvalid, problem, name)
+}
+
+// number reads a decimal, which rules out ParseFloat's NaN, Inf and hexadecimal.
+func number(text string) (float64, bool) {
+	n, err := strconv.ParseFloat(text, 64)
+	return n, err == nil && strings.Trim(text, "0123456789+-.eE") == ""
+}
