@@ -1,0 +1,198 @@
+package eventsource
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/journal"
+)
+
+// After a receive fails, the next waits this long, doubling up to the limit.
+const firstReceiveRetry, longestReceiveRetry = 50 * time.Millisecond, 5 * time.Second
+
+// driver performs one Machine's actions. It has no goroutine of its own: each
+// event is handled by the goroutine that learns of it, and only an action that
+// blocks gets a new one.
+type driver struct {
+	service *Service
+	source  Source
+	alarm   *clock.Timer
+
+	mu       sync.Mutex // guards the fields below
+	machine  *Machine
+	target   *target
+	watch    *watch // nil unless the machine wants messages
+	wakeAt   time.Time
+	failures int // receives that have failed in a row
+}
+
+// target is what actions are aimed at. An update replaces it.
+type target struct {
+	Config
+	actor journal.Actor
+}
+
+// step gives the machine an event, and does what it then asks for.
+func (d *driver) step(event func(m *Machine, now time.Time)) {
+	s := d.service
+	d.mu.Lock()
+	event(d.machine, s.options.Clock.Now())
+	actions, target := d.machine.Actions(), d.target
+	if at := d.machine.WakeAt(); !at.Equal(d.wakeAt) {
+		d.wakeAt = at
+		d.alarm.Set(at)
+	}
+	var begun, ended *watch
+	if wants := d.machine.Wants(); wants && d.watch == nil {
+		d.watch = new(watch)
+		begun = d.watch
+	} else if !wants {
+		ended, d.watch = d.watch, nil
+	}
+	if len(actions) > 0 {
+		s.work.Add(1) // under the lock, so that Shutdown cannot miss it
+		defer s.work.Done()
+	}
+	d.mu.Unlock()
+
+	ended.end()
+	for _, action := range actions {
+		d.perform(action, target)
+	}
+	if begun != nil { // last, so that it sees the processes that the actions took
+		d.await(begun, target)
+	}
+}
+
+func (d *driver) ring() {
+	d.step(func(m *Machine, now time.Time) {
+		d.wakeAt = time.Time{}
+		m.Tick(now)
+	})
+}
+
+// await tells the machine when there are both messages and a process to give
+// them to, so that this machine's size never costs a message a receive.
+func (d *driver) await(w *watch, t *target) {
+	ready := func() {
+		d.step(func(m *Machine, now time.Time) {
+			if d.watch == w {
+				d.watch = nil
+				m.Ready(now)
+			}
+		})
+	}
+	forMessages := new(watch)
+	w.onEnd(forMessages.end)
+	forMessages.onEnd(d.source.Watch(func() {
+		w.onEnd(d.service.options.Invoker.WhenFree(t.Function, ready))
+		forMessages.end() // which passes the turn on to the queue's other watchers
+	}))
+}
+
+func (d *driver) perform(action Action, t *target) {
+	switch a := action.(type) {
+	case Receive:
+		d.spawn(func() { d.receive(a, t) })
+	case Invoke:
+		d.invoke(a.Batch, t)
+	case Delete:
+		d.spawn(func() { d.delete(a, t) })
+	case Note:
+		a.Event.Queue, a.Event.Function, a.Event.Mapping = t.Queue, t.actor.Function, t.actor.Mapping
+		d.service.options.Journal.Record(a.Event)
+	}
+}
+
+func (d *driver) spawn(work func()) {
+	s := d.service
+	s.options.Clock.Hold()
+	s.work.Go(func() {
+		defer s.options.Clock.Release()
+		work()
+	})
+}
+
+func (d *driver) receive(a Receive, t *target) {
+	deliveries, err := d.source.Receive(journal.WithActor(d.service.polling, t.actor), a.Max, a.Wait)
+	if err == nil || d.service.polling.Err() != nil {
+		received := records(deliveries, &t.Config)
+		d.step(func(m *Machine, now time.Time) {
+			d.failures = 0
+			m.Received(now, received)
+		})
+		return
+	}
+	d.mu.Lock()
+	wait := min(firstReceiveRetry<<min(d.failures, 10), longestReceiveRetry)
+	d.failures++
+	d.mu.Unlock()
+	// On the wall, since skipping time mends no network and brings back no queue.
+	d.service.options.Clock.AfterWall(wait, func() {
+		d.step(func(m *Machine, now time.Time) { m.Received(now, nil) })
+	})
+}
+
+func (d *driver) invoke(b *Batch, t *target) {
+	request := Request{Function: t.Function, Payload: b.event(), Mapping: t.actor.Mapping, Queue: t.Queue, Messages: b.Messages()}
+	for i := range b.Records {
+		if header := b.Records[i].TraceHeader; header != "" {
+			request.TraceHeaders = append(request.TraceHeaders, header)
+		}
+	}
+	switch wait, err := d.service.options.Invoker.Start(request); {
+	case err == nil:
+		d.spawn(func() {
+			result := wait()
+			d.step(func(m *Machine, now time.Time) { m.Invoked(now, b, result) })
+		})
+	case awserr.CodeOf(err) == awserr.TooManyRequests:
+		d.step(func(m *Machine, now time.Time) { m.Throttled(now, b) })
+	default: // the function has gone, or a loop has been stopped
+		d.step(func(m *Machine, now time.Time) { m.Invoked(now, b, Result{Failed: true}) })
+	}
+}
+
+func (d *driver) delete(a Delete, t *target) {
+	actor := t.actor
+	actor.RequestID = a.RequestID
+	// A delete that fails is not tried again: as on AWS, its messages come back.
+	_ = d.source.Delete(journal.WithActor(context.Background(), actor), a.ReceiptHandles)
+	d.step(func(m *Machine, now time.Time) { m.Deleted(now, a) })
+}
+
+// watch gathers the cancel functions of a wait, which may end before they are known.
+type watch struct {
+	mu      sync.Mutex
+	ended   bool
+	cancels []func()
+}
+
+func (w *watch) onEnd(cancel func()) {
+	w.mu.Lock()
+	ended := w.ended
+	if !ended {
+		w.cancels = append(w.cancels, cancel)
+	}
+	w.mu.Unlock()
+	if ended {
+		cancel()
+	}
+}
+
+// end may be called twice, and on nil.
+func (w *watch) end() {
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	cancels := w.cancels
+	w.ended, w.cancels = true, nil
+	w.mu.Unlock()
+	for _, cancel := range cancels {
+		cancel()
+	}
+}

@@ -1,0 +1,289 @@
+// Package eventsource is Lambda's SQS event source mapping: it polls a queue,
+// filters, batches, invokes a function, deletes what succeeded, and scales.
+//
+// The decisions are made by a [Machine], which has no goroutines and does no
+// I/O. A [Service] drives one for each mapping with goroutines; a simulation
+// can drive the same Machine in a single loop.
+//
+// A mapping does nothing with a failed message. That comes back only through its
+// visibility timeout, and reaches a dead-letter queue only through the queue's
+// redrive policy.
+package eventsource
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/heap"
+	"github.com/sluice/sluice/internal/pattern"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+)
+
+// Machine is one mapping's state. Each method takes an event and its time. After
+// each, the driver performs [Machine.Actions], watches the queue for as long as
+// [Machine.Wants] says, and calls [Machine.Tick] at [Machine.WakeAt].
+type Machine struct {
+	config  Config
+	filters *pattern.Set
+	scaler  scaler
+	reports bool // under ReportIfPresent, the function has shown that it does
+
+	receiving bool
+	open      *Batch // one batch fills at a time
+	closesAt  time.Time
+	closed    []*Batch          // waiting for a slot, after an overflow or a back-off
+	running   int               // slots in use: being invoked, held or deleted
+	held      heap.Heap[*Batch] // throttled, by when to look at them again
+	actions   []Action
+}
+
+// Batch is the records of one invocation.
+type Batch struct {
+	Records []Record
+
+	size      int // of its event
+	throttles int
+	expiresAt time.Time // when a throttled batch is given up
+	inHeld    heap.Slot
+}
+
+// Messages returns the batch as the journal names it.
+func (b *Batch) Messages() []journal.Message {
+	messages := make([]journal.Message, len(b.Records))
+	for i := range b.Records {
+		r := &b.Records[i]
+		messages[i] = journal.Message{ID: r.ID, ReceiveCount: r.ReceiveCount, Group: r.Group}
+	}
+	return messages
+}
+
+// Action is something that the driver is to do: a [Receive], an [Invoke], a
+// [Delete] or a [Note].
+type Action interface{ action() }
+
+// Receive asks for up to Max messages, within Wait. It is answered by [Machine.Received].
+type Receive struct {
+	Max  int
+	Wait time.Duration
+}
+
+// Invoke is answered by [Machine.Invoked] or [Machine.Throttled].
+type Invoke struct{ Batch *Batch }
+
+// Delete is answered by [Machine.Deleted], whether or not it worked.
+type Delete struct {
+	ReceiptHandles []string
+	RequestID      string
+	holdsSlot      bool
+}
+
+// Note is for the journal, once the driver has added the mapping's names.
+type Note struct{ Event journal.Event }
+
+func (Receive) action() {}
+func (Invoke) action()  {}
+func (Delete) action()  {}
+func (Note) action()    {}
+
+const longestPoll = 20 * time.Second
+
+// NewMachine returns an idle mapping, or AWS's refusal of its settings.
+func NewMachine(config Config) (*Machine, error) {
+	m := &Machine{}
+	if err := m.Configure(time.Time{}, config); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Configure changes the settings. A mapping that is disabled receives no more,
+// runs what it has received, and lets go of throttled batches.
+func (m *Machine) Configure(now time.Time, config Config) error {
+	config = config.withDefaults()
+	filters, err := config.compile()
+	if err != nil {
+		return err
+	}
+	m.config, m.filters = config, filters
+	m.scaler.configure(&config)
+	m.Tick(now)
+	return nil
+}
+
+// Actions returns what is to be done, in order, and forgets it.
+func (m *Machine) Actions() []Action {
+	actions := m.actions
+	m.actions = nil
+	return actions
+}
+
+func (m *Machine) do(a Action) {
+	m.actions = append(slices.Grow(m.actions, 2), a)
+}
+
+// Wants reports whether the mapping would receive, if there were messages.
+func (m *Machine) Wants() bool {
+	return !m.config.Disabled && !m.receiving && m.busy() < m.scaler.limit
+}
+
+func (m *Machine) busy() int { return m.running + len(m.closed) }
+
+// Concurrency returns how many batches are under way, and how many may be.
+func (m *Machine) Concurrency() (running, limit int) { return m.running, m.scaler.limit }
+
+// WakeAt returns when the machine next needs a Tick, or the zero time.
+func (m *Machine) WakeAt() (at time.Time) {
+	consider := func(t time.Time) {
+		if at.IsZero() || !t.IsZero() && t.Before(at) {
+			at = t
+		}
+	}
+	if m.open != nil {
+		consider(m.closesAt)
+	}
+	if _, key, ok := m.held.First(); ok {
+		consider(time.Unix(0, key.Major))
+	}
+	if m.busy() >= m.scaler.limit && !m.config.Disabled {
+		consider(m.scaler.growAt)
+	}
+	return at
+}
+
+// Ready says that the queue may have messages.
+func (m *Machine) Ready(now time.Time) {
+	if m.Tick(now); !m.Wants() {
+		return
+	}
+	receive := Receive{Max: m.config.BatchSize, Wait: longestPoll}
+	if m.open != nil {
+		receive = Receive{Max: m.config.BatchSize - len(m.open.Records), Wait: min(longestPoll, m.closesAt.Sub(now))}
+	}
+	receive.Max = min(receive.Max, queue.MaxBatch)
+	m.receiving = true
+	m.do(receive)
+}
+
+// Received answers a Receive, with no records if it found none or failed.
+func (m *Machine) Received(now time.Time, records []Record) {
+	m.receiving = false
+	var unwanted Batch
+	for _, r := range records {
+		if m.filters != nil && !m.filters.MatchRecord(r.JSON) {
+			unwanted.Records = append(unwanted.Records, r)
+		} else {
+			m.add(now, r)
+		}
+	}
+	if len(unwanted.Records) > 0 {
+		m.note(now, journal.Event{Kind: journal.Filtered, Messages: unwanted.Messages()})
+		m.do(Delete{ReceiptHandles: unwanted.handles(verdict{})})
+	}
+	m.Tick(now)
+}
+
+func (m *Machine) add(now time.Time, r Record) {
+	const empty = len(eventStart) + len(eventEnd) - len(",") // the first record needs no comma
+	size := len(r.JSON) + len(",")
+	if m.open != nil && (m.open.size+size > maxEventSize || len(m.open.Records) >= m.config.BatchSize) {
+		m.close()
+	}
+	if m.open == nil {
+		m.open = &Batch{Records: make([]Record, 0, min(m.config.BatchSize, queue.MaxBatch)), size: empty}
+		m.closesAt = now.Add(m.config.BatchWindow)
+	}
+	m.open.Records, m.open.size = append(m.open.Records, r), m.open.size+size
+}
+
+func (m *Machine) close() { m.closed, m.open = append(m.closed, m.open), nil }
+
+// Throttled answers an Invoke that was refused for lack of concurrency. The
+// batch is held, and tried again until its visibility timeout runs out.
+func (m *Machine) Throttled(now time.Time, b *Batch) {
+	if b.throttles == 0 {
+		// Held for one retry's time at least, so that a timeout of 0 cannot spin.
+		first := slices.MinFunc(b.Records, func(a, b Record) int { return a.VisibleAt.Compare(b.VisibleAt) })
+		b.expiresAt = now.Add(max(first.VisibleAt.Sub(now), firstThrottleRetry))
+	}
+	wait := min(firstThrottleRetry<<b.throttles, b.expiresAt.Sub(now))
+	b.throttles++
+	m.held.Set(&b.inHeld, heap.Key{Major: now.Add(wait).UnixNano()}, b)
+	m.scaler.backOff(now)
+	m.Tick(now)
+}
+
+// Invoked answers an Invoke with the function's result.
+func (m *Machine) Invoked(now time.Time, b *Batch, result Result) {
+	v := judge(result, m.config.ReportFailures, b.Records)
+	messages := b.Messages()
+	for i := range messages {
+		messages[i].Failed = v.failed(messages[i].ID)
+	}
+	m.note(now, journal.Event{
+		Kind: journal.BatchAnswered, Actor: journal.Actor{RequestID: result.RequestID},
+		Messages: messages, Reason: v.reason, Detail: v.detail,
+	})
+
+	// AWS does not scale down on errors when the function reports item failures.
+	m.reports = m.reports || v.hasKey
+	reporting := m.config.ReportFailures == ReportOn || m.config.ReportFailures == ReportIfPresent && m.reports
+	if result.Failed && !reporting {
+		m.scaler.backOff(now)
+	}
+	if handles := b.handles(v); len(handles) > 0 {
+		m.do(Delete{ReceiptHandles: handles, RequestID: result.RequestID, holdsSlot: true})
+	} else {
+		m.running--
+	}
+	m.Tick(now)
+}
+
+// handles returns the receipt handles of the records that a verdict does not keep.
+func (b *Batch) handles(v verdict) []string {
+	handles := make([]string, 0, len(b.Records))
+	for i := range b.Records {
+		if r := &b.Records[i]; !v.keeps(r.ID) {
+			handles = append(handles, r.ReceiptHandle)
+		}
+	}
+	return handles
+}
+
+// Deleted answers a Delete.
+func (m *Machine) Deleted(now time.Time, d Delete) {
+	if d.holdsSlot {
+		m.running--
+	}
+	m.Tick(now)
+}
+
+// Tick does what is due. It may be called at any time.
+func (m *Machine) Tick(now time.Time) {
+	m.retryHeld(now)
+	if m.open != nil && (len(m.open.Records) >= m.config.BatchSize || !now.Before(m.closesAt) || m.config.Disabled) {
+		m.close()
+	}
+	m.scaler.observe(now, m.busy())
+	for len(m.closed) > 0 && m.running < m.scaler.limit {
+		m.do(Invoke{m.closed[0]})
+		m.closed, m.running = slices.Delete(m.closed, 0, 1), m.running+1
+	}
+}
+
+func (m *Machine) retryHeld(now time.Time) {
+	for b, key, ok := m.held.First(); ok && (key.Major <= now.UnixNano() || m.config.Disabled); b, key, ok = m.held.First() {
+		m.held.Remove(&b.inHeld)
+		if now.Before(b.expiresAt) && !m.config.Disabled {
+			m.do(Invoke{b})
+		} else {
+			m.note(now, journal.Event{Kind: journal.BatchAbandoned, Messages: b.Messages(), Count: b.throttles})
+			m.running--
+		}
+	}
+}
+
+func (m *Machine) note(now time.Time, e journal.Event) {
+	e.Time = now
+	m.do(Note{e})
+}

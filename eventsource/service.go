@@ -1,0 +1,355 @@
+package eventsource
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+)
+
+// Options configure a Service. Journal and Store may be nil.
+type Options struct {
+	Clock   *clock.Clock
+	Journal *journal.Journal
+	Store   catalog.Store
+	Queues  *queue.Service
+	Invoker Invoker
+}
+
+// State is a mapping's state, in AWS's words. A change takes no time, so only
+// the call that makes one is answered with a state in between.
+type State string
+
+// The states of a mapping.
+const (
+	Enabled   State = "Enabled"
+	Disabled  State = "Disabled"
+	Creating  State = "Creating"
+	Enabling  State = "Enabling"
+	Disabling State = "Disabling"
+	Updating  State = "Updating"
+	Deleting  State = "Deleting"
+)
+
+// Mapping describes a mapping at one moment. Its JSON is a stored format.
+type Mapping struct {
+	Config
+	UUID         string    `json:"uuid"`
+	ARN          string    `json:"arn"`
+	FunctionName string    `json:"function_name"` // unqualified
+	LastModified time.Time `json:"last_modified"`
+	State        State     `json:"-"`
+	// Running batches are under way, and Limit may be.
+	Running, Limit int `json:"-"`
+}
+
+// Service runs a set of mappings. It is safe for concurrent use.
+type Service struct {
+	options     Options
+	documents   catalog.Table[Mapping]
+	polling     context.Context // ends receives at shutdown
+	stopPolling context.CancelFunc
+	work        sync.WaitGroup
+
+	mu       sync.Mutex // guards the fields below, and orders changes
+	mappings map[string]*entry
+	active   bool // between Resume and Shutdown
+}
+
+type entry struct {
+	Mapping
+	driver *driver
+	stored bool
+}
+
+// New returns a service with the mappings that the store holds. None polls
+// until [Service.Resume].
+func New(options Options) (*Service, error) {
+	s := &Service{
+		options:   options,
+		documents: catalog.Table[Mapping]{Store: options.Store, Kind: "mapping"},
+		mappings:  map[string]*entry{},
+	}
+	s.polling, s.stopPolling = context.WithCancel(context.Background())
+	stored, err := s.documents.Load()
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range stored {
+		if _, err := m.compile(); err != nil {
+			return nil, fmt.Errorf("read stored mapping %s: %w", m.UUID, err)
+		}
+		s.install(&entry{Mapping: m, driver: s.newDriver(localSource{options.Queues, m.Queue}), stored: true})
+	}
+	return s, nil
+}
+
+func (s *Service) newDriver(source Source) *driver {
+	d := &driver{service: s, source: source, machine: &Machine{}}
+	d.alarm = s.options.Clock.NewTimer(d.ring)
+	return d
+}
+
+// Resume starts the mappings polling, and those that are added later.
+func (s *Service) Resume() { s.setActive(true) }
+
+func (s *Service) setActive(active bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.active = active && s.polling.Err() == nil
+	for _, e := range s.mappings {
+		s.run(e, e.Disabled)
+	}
+}
+
+// Shutdown stops polling, and waits until the batches that have been received
+// are done, or ctx ends. It may be called again to wait again.
+func (s *Service) Shutdown(ctx context.Context) error {
+	s.setActive(false)
+	s.stopPolling()
+	done := make(chan struct{})
+	go func() {
+		s.work.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Create is CreateEventSourceMapping. The mapping is stored.
+func (s *Service) Create(config Config) (Mapping, error) {
+	return s.change(func() (*entry, State, error) {
+		e, err := s.draft(config, localSource{s.options.Queues, config.Queue})
+		if err != nil {
+			return nil, "", err
+		}
+		e.stored = true
+		e.identify(uuid.New())
+		if e.Disabled {
+			return e, Disabled, s.checkUnique(e)
+		}
+		return e, Creating, s.checkUnique(e)
+	})
+}
+
+// Put declares a mapping, or changes the one with the same queue and function.
+// A new one is not stored, but has the same UUID whenever it is declared again.
+func (s *Service) Put(config Config) (Mapping, error) {
+	return s.Attach(config, localSource{s.options.Queues, config.Queue})
+}
+
+// Attach is Put for a queue that is not sluice's own. Config.Queue is ignored.
+func (s *Service) Attach(config Config, source Source) (Mapping, error) {
+	return s.change(func() (*entry, State, error) {
+		e, err := s.draft(config, source)
+		if err != nil {
+			return nil, "", err
+		}
+		e.identify(uuid.NewSHA1(uuid.NameSpaceURL, []byte(e.Queue+" "+e.Function)))
+		if twin := s.twin(e); twin != nil {
+			e.succeed(twin)
+		} else if s.mappings[e.UUID] != nil { // which an update has since aimed at another function
+			e.identify(uuid.New())
+		}
+		return e, e.settledState(), nil
+	})
+}
+
+// Update is UpdateEventSourceMapping. Running batches finish under the old settings.
+func (s *Service) Update(id string, edit func(*Config)) (Mapping, error) {
+	return s.change(func() (*entry, State, error) {
+		old, err := s.find(id)
+		if err != nil {
+			return nil, "", err
+		}
+		config := old.withDefaults()
+		if edit(&config); config.Queue != old.Queue {
+			return nil, "", invalid("The event source of a mapping cannot be updated.")
+		}
+		e, err := s.draft(config, old.driver.source)
+		if err != nil {
+			return nil, "", err
+		}
+		e.succeed(old)
+		state := Updating
+		if e.Disabled != old.Disabled {
+			state = map[bool]State{false: Enabling, true: Disabling}[e.Disabled]
+		}
+		return e, state, s.checkUnique(e)
+	})
+}
+
+// Delete is DeleteEventSourceMapping. Running batches finish.
+func (s *Service) Delete(id string) (Mapping, error) {
+	return s.change(func() (*entry, State, error) {
+		e, err := s.find(id)
+		return e, Deleting, err
+	})
+}
+
+// change installs, or removes, the entry that decide returns.
+func (s *Service) change(decide func() (*entry, State, error)) (Mapping, error) {
+	s.mu.Lock()
+	e, state, err := decide()
+	if err != nil {
+		s.mu.Unlock()
+		return Mapping{}, err
+	}
+	if state == Deleting {
+		delete(s.mappings, e.UUID)
+		s.run(e, true)
+		s.documents.Delete(e.UUID)
+	} else if s.install(e); e.stored {
+		s.documents.Put(e.UUID, e.Mapping)
+	}
+	m := e.describe()
+	s.mu.Unlock()
+	m.State = state
+	return m, s.documents.Sync()
+}
+
+// draft checks settings in AWS's order, and returns an entry without a UUID.
+func (s *Service) draft(config Config, source Source) (*entry, error) {
+	config = config.withDefaults()
+	if _, err := config.compile(); err != nil {
+		return nil, err
+	}
+	if local, ok := source.(localSource); ok && local.name == "" {
+		return nil, invalid("Unrecognized event source.")
+	}
+	function, err := s.options.Invoker.Describe(config.Function)
+	if awserr.CodeOf(err) == awserr.ResourceNotFound {
+		return nil, invalid("Function does not exist")
+	} else if err != nil {
+		return nil, err
+	}
+	q, err := source.Describe()
+	if err != nil {
+		return nil, err
+	}
+	if local, ok := source.(localSource); ok {
+		if region(q.ARN) != region(function.ARN) {
+			return nil, invalid("Event source region must match Lambda region %s", region(function.ARN))
+		}
+		source = localSource{local.queues, q.ARN}
+	}
+	if err := config.CheckAgainst(q, function.Timeout); err != nil {
+		return nil, err
+	}
+	config.Queue, config.Function, config.Misaligned = q.ARN, function.ARN, false
+	m := Mapping{Config: config, FunctionName: function.Name, LastModified: s.options.Clock.Wall()}
+	return &entry{Mapping: m, driver: s.newDriver(source)}, nil
+}
+
+func region(resourceARN string) string {
+	a, _ := arn.Parse(resourceARN)
+	return a.Region
+}
+
+func (e *entry) identify(id uuid.UUID) {
+	a, _ := arn.Parse(e.Function)
+	a.Resource = "event-source-mapping:" + id.String()
+	e.UUID, e.ARN = id.String(), a.String()
+}
+
+// succeed makes e the next version of old.
+func (e *entry) succeed(old *entry) {
+	e.UUID, e.ARN, e.driver, e.stored = old.UUID, old.ARN, old.driver, old.stored
+}
+
+// twin returns a mapping with e's queue and function, if there is one.
+func (s *Service) twin(e *entry) *entry {
+	for _, other := range s.mappings {
+		if other.Queue == e.Queue && other.Function == e.Function {
+			return other
+		}
+	}
+	return nil
+}
+
+func (s *Service) checkUnique(e *entry) error {
+	if twin := s.twin(e); twin != nil && twin.UUID != e.UUID {
+		return awserr.New(awserr.ResourceConflict, `An event source mapping with SQS arn (" %s ") and function (" %s ") `+
+			"already exists. Please update or delete the existing mapping with UUID %s", e.Queue, e.FunctionName, twin.UUID)
+	}
+	return nil
+}
+
+func (s *Service) install(e *entry) {
+	s.mappings[e.UUID] = e
+	s.run(e, e.Disabled)
+}
+
+// run gives an entry's settings to its driver.
+func (s *Service) run(e *entry, disabled bool) {
+	config := e.Config
+	config.Disabled = disabled || !s.active
+	d := e.driver
+	d.step(func(m *Machine, now time.Time) {
+		d.target = &target{config, journal.Actor{Function: e.FunctionName, Mapping: e.UUID}}
+		_ = m.Configure(now, config) // an entry's settings have been checked
+	})
+}
+
+func (s *Service) find(id string) (*entry, error) {
+	if e := s.mappings[id]; e != nil {
+		return e, nil
+	}
+	return nil, awserr.New(awserr.ResourceNotFound, "The resource you requested does not exist.")
+}
+
+// Get is GetEventSourceMapping.
+func (s *Service) Get(id string) (Mapping, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e, err := s.find(id)
+	if err != nil {
+		return Mapping{}, err
+	}
+	return e.describe(), nil
+}
+
+// List returns every mapping, sorted by queue and function.
+func (s *Service) List() []Mapping {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []Mapping
+	for _, e := range s.mappings {
+		all = append(all, e.describe())
+	}
+	slices.SortFunc(all, func(a, b Mapping) int {
+		return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Function, b.Function))
+	})
+	return all
+}
+
+func (e *entry) settledState() State {
+	if e.Disabled {
+		return Disabled
+	}
+	return Enabled
+}
+
+func (e *entry) describe() Mapping {
+	m := e.Mapping
+	m.Config, m.State = m.withDefaults(), e.settledState()
+	e.driver.mu.Lock()
+	defer e.driver.mu.Unlock()
+	m.Running, m.Limit = e.driver.machine.Concurrency()
+	return m
+}
