@@ -1,0 +1,241 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/journal"
+)
+
+// termGrace is how long AWS gives a runtime that has asked for SIGTERM.
+const termGrace = 500 * time.Millisecond
+
+// Command says how to start a runtime.
+type Command struct {
+	Args   []string // the first is the program's path
+	Dir    string
+	Env    []string // the whole environment but for AWS_LAMBDA_RUNTIME_API
+	Clock  *clock.Clock
+	Reaper *Reaper
+	// Print is given each line that the process writes to either stream.
+	Print func(line string)
+}
+
+// Process is a runtime in a process group of its own.
+type Process struct {
+	api    *api
+	cmd    *exec.Cmd
+	output *output
+	exited chan struct{} // closed once the group is dead and its output is passed on
+
+	mu     sync.Mutex // keeps signals from following the group's end
+	reaped bool
+
+	memory   int // in MB, as it was at measured
+	measured time.Time
+}
+
+// Start starts a runtime. Init waits for it.
+func Start(c Command) (*Process, error) {
+	if err := c.Reaper.start(); err != nil {
+		return nil, err
+	}
+	a, err := listen("127.0.0.1:0", c.Clock)
+	if err != nil {
+		return nil, err
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		a.close()
+		return nil, err
+	}
+	defer w.Close()
+	c.Env = append(slices.Clip(c.Env), "AWS_LAMBDA_RUNTIME_API="+a.listener.Addr().String())
+	cmd, err := c.spawn(w)
+	if err != nil {
+		a.close()
+		return nil, errors.Join(err, r.Close())
+	}
+	c.Reaper.add(cmd.Process.Pid)
+	p := &Process{api: a, cmd: cmd, output: newOutput(r, c.Print), exited: make(chan struct{})}
+	go p.wait(c.Reaper)
+	return p, nil
+}
+
+// spawn gives both streams one pipe, so that their lines keep their order.
+func (c Command) spawn(output *os.File) (*exec.Cmd, error) {
+	for attempt := 1; ; attempt++ {
+		cmd := &exec.Cmd{Path: c.Args[0], Args: c.Args, Dir: c.Dir, Env: c.Env, Stdout: output, Stderr: output, SysProcAttr: ownGroup()}
+		// A program that was just unpacked is busy while any child that was forked
+		// meanwhile has yet to exec (go.dev/issue/22315).
+		if err := cmd.Start(); !errors.Is(err, syscall.ETXTBSY) || attempt == 100 {
+			return cmd, err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// wait clears up after the process, and takes its children with it.
+func (p *Process) wait(reaper *Reaper) {
+	_ = p.cmd.Wait() // ProcessState says how it ended
+	p.mu.Lock()
+	signalGroup(p.cmd.Process.Pid, syscall.SIGKILL)
+	p.reaped = true
+	p.mu.Unlock()
+	reaper.remove(p.cmd.Process.Pid)
+	p.output.close()
+	p.api.close()
+	close(p.exited)
+}
+
+func (p *Process) signal(signal syscall.Signal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.reaped {
+		signalGroup(p.cmd.Process.Pid, signal)
+		if signal == syscall.SIGKILL {
+			_ = p.cmd.Process.Kill() // it may have left its group
+		}
+	}
+}
+
+func (p *Process) kill() {
+	p.signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+// Init waits until the runtime first asks for an event, for as long as in's
+// timeout. The result has an Outcome only if it never does, and then the
+// process is Gone.
+func (p *Process) Init(ctx context.Context, in *Invocation) Result {
+	start, expired := p.api.clock.Wall(), make(chan struct{})
+	defer p.api.clock.AfterWall(in.left(), func() { close(expired) })()
+	var r Result
+	select {
+	case <-p.api.started:
+	case <-p.exited:
+		r = p.exitError(in)
+	case <-expired:
+		r = in.Expire()
+	case <-ctx.Done():
+		r = in.Interrupt()
+	}
+	p.api.mu.Lock()
+	if p.api.initError != nil {
+		r = Result{Outcome: journal.InitFailed, Payload: p.api.initError}
+	}
+	p.api.mu.Unlock()
+	if r.Duration = p.api.clock.Wall().Sub(start); r.Outcome == "" {
+		p.output.flush()
+		return r
+	}
+	if p.kill(); r.Outcome != journal.Interrupted {
+		r.Outcome = journal.InitFailed
+	}
+	return r
+}
+
+// Invoke implements [Sandbox].
+func (p *Process) Invoke(ctx context.Context, in *Invocation) Result {
+	j := p.api.offer(in, p.expire)
+	select {
+	case <-j.done:
+	case <-p.exited:
+	case <-ctx.Done():
+	}
+	switch r := p.api.resultOf(j); r.Outcome {
+	case "":
+	case journal.TimedOut:
+		p.kill()
+		return r
+	default:
+		p.output.flush()
+		return r
+	}
+	r := in.Interrupt()
+	if p.kill(); ctx.Err() == nil {
+		r = p.exitError(in)
+	}
+	r.Duration = p.api.clock.Wall().Sub(j.start)
+	return r
+}
+
+// expire kills a runtime that is still on a job at its deadline. An answer that
+// it gave in time stands.
+func (p *Process) expire(j *job) {
+	p.api.mu.Lock()
+	defer p.api.mu.Unlock()
+	if p.api.job != j {
+		return
+	}
+	if j.result.Outcome == "" {
+		j.result = j.Expire()
+	}
+	p.api.closed = true // it is not to be given more, whatever it asks in its last moments
+	p.signal(syscall.SIGKILL)
+}
+
+func (p *Process) exitError(in *Invocation) Result {
+	message := "Runtime exited without providing a reason"
+	if state := p.cmd.ProcessState; state != nil && !state.Success() {
+		message = "Runtime exited with error: " + state.String()
+	}
+	return Fail(journal.Crashed, ExitError, in.RequestID, message)
+}
+
+// State implements [Sandbox].
+func (p *Process) State() State {
+	p.api.mu.Lock()
+	defer p.api.mu.Unlock()
+	switch {
+	case p.api.closed:
+		return Gone
+	case p.api.job != nil:
+		return Busy
+	}
+	return Ready
+}
+
+// Stop implements [Sandbox]. Like AWS, it sends SIGTERM first only to a runtime
+// that has registered an extension.
+func (p *Process) Stop() {
+	p.api.mu.Lock()
+	warn := p.api.extension
+	p.api.mu.Unlock()
+	if !warn {
+		p.kill()
+		return
+	}
+	p.signal(syscall.SIGTERM)
+	defer wall.AfterWall(termGrace, p.kill)()
+	<-p.exited
+}
+
+// MaxMemory returns the most memory that the process has used, in MB, or 0 if
+// the system does not say. It looks at most once a second, and is not to be
+// called during Invoke.
+func (p *Process) MaxMemory() int {
+	if now := wall.Wall(); now.Sub(p.measured) >= time.Second && p.State() != Gone {
+		p.memory, p.measured = max(p.memory, peakMemory(p.cmd.Process.Pid)), now
+	}
+	return p.memory
+}
+
+// peakMemory reads what Linux alone provides.
+func peakMemory(pid int) int {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kB int
+	_, _ = fmt.Sscan(rest, &kB)
+	return (kB + 1023) / 1024
+}

@@ -1,0 +1,114 @@
+// Package sandbox runs a handler, one invocation at a time: as a function in
+// this process, or as a process that speaks the Lambda Runtime API.
+//
+// It turns every way that a handler can end into the payload that AWS gives.
+// It knows nothing of concurrency limits, versions or who is asking.
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/sluice/sluice/journal"
+)
+
+// MaxResponse is the largest response in bytes: 6 MiB and a little.
+const MaxResponse = 6<<20 + 100
+
+// Sandbox is what AWS calls an execution environment.
+type Sandbox interface {
+	// Invoke runs the handler, and has passed on all of its output when it
+	// returns. If ctx ends first, the sandbox is Gone.
+	Invoke(ctx context.Context, in *Invocation) Result
+	State() State
+	// Stop ends a sandbox that is not being invoked. It is safe to repeat.
+	Stop()
+}
+
+// State says whether a sandbox can be invoked.
+type State int
+
+// A sandbox is Busy if its runtime has answered and not yet asked for more.
+const (
+	Ready State = iota
+	Busy
+	Gone
+)
+
+// Invocation is what a handler is told. Its strings hold no line breaks.
+type Invocation struct {
+	RequestID     string
+	FunctionARN   string
+	TraceHeader   string
+	ClientContext string // JSON, or ""
+	Payload       []byte
+	Timeout       time.Duration
+	Spent         time.Duration // the part of Timeout that a slow start has used
+}
+
+// Result is how an invocation, or a failed start, ended.
+type Result struct {
+	Outcome  journal.Outcome
+	Payload  []byte
+	Duration time.Duration
+}
+
+// Failure is the payload of a function error.
+type Failure struct {
+	Type    string `json:"errorType"`
+	Message string `json:"errorMessage"`
+}
+
+// Types of the failures that Lambda itself reports.
+const (
+	TimedOut          = "Sandbox.Timedout"
+	ExitError         = "Runtime.ExitError"
+	InvalidEntrypoint = "Runtime.InvalidEntrypoint"
+)
+
+// Fail returns the result of an invocation that Lambda itself ended.
+func Fail(outcome journal.Outcome, errorType, requestID, message string) Result {
+	return Failure{errorType, "RequestId: " + requestID + " Error: " + message}.result(outcome)
+}
+
+func (f Failure) result(outcome journal.Outcome) Result {
+	payload, _ := json.Marshal(f) // two strings cannot fail
+	return Result{Outcome: outcome, Payload: payload}
+}
+
+// Cutoff is the timeout rule. Of a handler that needs work to finish, it says
+// how long it runs and whether it is stopped. A tie is a timeout.
+func Cutoff(work, timeout time.Duration) (ran time.Duration, timedOut bool) {
+	return min(work, timeout), work >= timeout
+}
+
+// Expire returns the result of running out of time.
+func (in *Invocation) Expire() Result {
+	r := Fail(journal.TimedOut, TimedOut, in.RequestID, fmt.Sprintf("Task timed out after %.2f seconds", in.Timeout.Seconds()))
+	r.Duration = in.left()
+	return r
+}
+
+// Interrupt returns the result of not being waited for.
+func (in *Invocation) Interrupt() Result {
+	return Fail(journal.Interrupted, ExitError, in.RequestID, "sluice stopped before the invocation ended")
+}
+
+func (in *Invocation) left() time.Duration { return in.Timeout - in.Spent }
+
+// settle applies the timeout rule to an answer that took so long. Without it, a
+// handler that gives up at its deadline would race the timer.
+func (in *Invocation) settle(r Result, took time.Duration) Result {
+	if _, late := Cutoff(took, in.left()); late {
+		return in.Expire()
+	}
+	r.Duration = took
+	return r
+}
+
+func tooLarge() Result {
+	return Failure{"Function.ResponseSizeTooLarge",
+		fmt.Sprintf("Response payload size exceeded maximum allowed payload size (%d bytes).", MaxResponse)}.result(journal.Errored)
+}

@@ -1,0 +1,334 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+const (
+	// MaxAsyncPayload is the largest event of an asynchronous invocation, in bytes.
+	MaxAsyncPayload = 1 << 20
+
+	maxThrottleBackOff = 5 * time.Minute
+	// Waiting events are kept in memory, so their total size has a limit.
+	maxAsyncBacklog = 512 << 20
+	eventOverhead   = 512
+)
+
+// asyncEvent is an asynchronous invocation that has not reached its end. Its
+// JSON is a stored format.
+type asyncEvent struct {
+	RequestID    string // the same on every attempt
+	Function     string // an ARN
+	Payload      []byte
+	TraceHeaders []string
+	Serial       uint64 // orders events that are due together
+	Received     time.Time
+	Due          time.Time
+	Attempts     int
+	Throttles    int
+	Last         *Result `json:",omitempty"`
+
+	timer *clock.Timer
+}
+
+func (e *asyncEvent) size() int { return len(e.Payload) + eventOverhead }
+
+// asyncQueue is Lambda's internal queue. An event waits on its timer until it
+// is due, and then in its function's lane until there is a process for it.
+type asyncQueue struct {
+	service *Service
+	table   catalog.Table[*asyncEvent]
+
+	mu      sync.Mutex // guards the fields below; taken before Service.mu
+	stopped bool
+	events  map[string]*asyncEvent   // by request id
+	lanes   map[string][]*asyncEvent // by function; a lane exists while someone serves it
+	backlog int
+	serial  uint64
+}
+
+func (q *asyncQueue) load(s *Service) (err error) {
+	q.service, q.table = s, catalog.Table[*asyncEvent]{Store: s.opts.Store, Kind: "async-event"}
+	q.events, err = q.table.Load()
+	for _, e := range q.events {
+		q.backlog += e.size()
+		q.serial = max(q.serial, e.Serial)
+	}
+	return err
+}
+
+// Resume starts the asynchronous invocations that the store held. Call it once
+// functions are declared and Deliver is ready.
+func (s *Service) Resume() {
+	q := &s.async
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, e := range slices.SortedFunc(maps.Values(q.events), func(a, b *asyncEvent) int { return cmp.Compare(a.Serial, b.Serial) }) {
+		if e.timer == nil {
+			q.schedule(e)
+		}
+	}
+}
+
+func (q *asyncQueue) stop() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stopped = true
+	for _, e := range q.events {
+		if e.timer != nil {
+			e.timer.Stop()
+		}
+	}
+}
+
+// InvokeAsync queues an invocation, as the type Event does, and returns its
+// request id once it is stored. A failure is retried as [AsyncConfig] says.
+func (s *Service) InvokeAsync(ctx context.Context, r Request) (requestID string, err error) {
+	if len(r.Payload) > MaxAsyncPayload {
+		return "", AsyncPayloadTooLarge(int64(len(r.Payload)))
+	}
+	ref := s.parse(r.Function)
+	s.mu.Lock()
+	_, err = s.runnable(ref)
+	s.mu.Unlock()
+	if err != nil {
+		return "", err
+	}
+	return s.async.add(ref, r.causedBy(ctx))
+}
+
+// AsyncPayloadTooLarge returns the error for an event above MaxAsyncPayload.
+func AsyncPayloadTooLarge(size int64) error {
+	return awserr.New(RequestTooLarge, "%d byte payload is too large for the Event invocation type (limit %d bytes)", size, MaxAsyncPayload)
+}
+
+func (q *asyncQueue) add(ref reference, r Request) (requestID string, err error) {
+	s := q.service
+	now := s.opts.Clock.Now()
+	e := &asyncEvent{
+		RequestID: uuid.NewString(), Function: ref.arn(), Received: now, Due: now,
+		Payload: slices.Clone(orEmptyObject(r.Payload)), TraceHeaders: slices.Clone(r.TraceHeaders),
+	}
+	q.mu.Lock()
+	if q.backlog+e.size() > maxAsyncBacklog {
+		q.mu.Unlock()
+		return "", awserr.New(awserr.TooManyRequests, "%d MiB of asynchronous events are waiting, which is sluice's limit; "+
+			"let some finish first", maxAsyncBacklog>>20)
+	}
+	q.backlog += e.size()
+	q.serial++
+	e.Serial = q.serial
+	set(&q.events, e.RequestID, e)
+	s.record(journal.Event{Kind: journal.AsyncQueued, Actor: journal.Actor{Function: ref.name, RequestID: e.RequestID}})
+	q.table.Put(e.RequestID, e)
+	q.schedule(e)
+	q.mu.Unlock()
+	return e.RequestID, q.table.Sync()
+}
+
+// schedule sets an event's timer. The caller holds q.mu.
+func (q *asyncQueue) schedule(e *asyncEvent) {
+	if !q.stopped {
+		e.timer = q.service.opts.Clock.NewTimer(func() { q.due(e) })
+		e.timer.Set(e.Due)
+	}
+}
+
+// retry has an event tried again after a wait.
+func (q *asyncQueue) retry(e *asyncEvent, wait time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e.Due = q.service.opts.Clock.Now().Add(wait)
+	q.table.Put(e.RequestID, e)
+	q.schedule(e)
+}
+
+func (q *asyncQueue) due(e *asyncEvent) {
+	q.mu.Lock()
+	lane, served := q.lanes[e.Function]
+	set(&q.lanes, e.Function, append(lane, e))
+	q.mu.Unlock()
+	if !served {
+		q.serve(e.Function)
+	}
+}
+
+// serve starts a lane's events for as long as there are processes for them. If
+// it admitted them all at once, this machine's size would show up as throttles.
+func (q *asyncQueue) serve(function string) {
+	s := q.service
+	for s.watch(s.parse(function), func() { q.serve(function) }) == nil {
+		q.mu.Lock()
+		lane := q.lanes[function]
+		if len(lane) == 0 || q.stopped {
+			delete(q.lanes, function)
+			q.mu.Unlock()
+			return
+		}
+		e := lane[0]
+		lane[0], q.lanes[function] = nil, lane[1:]
+		s.work.Add(1) // Shutdown stops the queue before it waits
+		q.mu.Unlock()
+
+		s.opts.Clock.Hold()
+		finish := q.attempt(e)
+		go func() {
+			defer s.work.Done()
+			defer s.opts.Clock.Release()
+			finish()
+		}()
+	}
+}
+
+// attempt starts an event's invocation or decides not to, without blocking. It
+// returns the rest of the work.
+func (q *asyncQueue) attempt(e *asyncEvent) (finish func()) {
+	s := q.service
+	rules := s.asyncRules(e.Function)
+	end := func(condition string) func() { return func() { q.end(e, rules, condition) } }
+	left := rules.MaxEventAge - s.opts.Clock.Now().Sub(e.Received)
+	switch {
+	case rules.neverRuns:
+		return end("ZeroReservedConcurrency")
+	case left <= 0:
+		return end("EventAgeExceeded")
+	}
+	call, err := s.start(Request{Function: e.Function, Payload: e.Payload, TraceHeaders: e.TraceHeaders}, e.RequestID)
+	switch code := awserr.CodeOf(err); {
+	case errors.Is(err, ErrClosed):
+		return func() {}
+	case code == awserr.TooManyRequests: // costs the event time, and no attempt
+		wait := min(time.Second<<min(e.Throttles, 10), maxThrottleBackOff, left)
+		e.Throttles++
+		return func() { q.retry(e, wait) }
+	case err != nil:
+		return end(string(code))
+	}
+	return func() {
+		result := call.Wait()
+		if result.Outcome == journal.Interrupted {
+			return // it is tried again at the next start
+		}
+		e.Attempts, e.Last = e.Attempts+1, &result
+		switch {
+		case !result.Failed:
+			q.end(e, rules, success)
+		case e.Attempts > *rules.MaxRetries:
+			q.end(e, rules, "RetriesExhausted")
+		default:
+			q.retry(e, time.Duration(e.Attempts)*time.Minute)
+		}
+	}
+}
+
+const success = "Success"
+
+// end tells an event's destinations of its fate, and then forgets it.
+func (q *asyncQueue) end(e *asyncEvent, rules asyncRules, condition string) {
+	s := q.service
+	ref := s.parse(e.Function)
+	actor := journal.Actor{Function: ref.name, RequestID: e.RequestID}
+	// What is delivered continues the chain, so a loop of destinations is stopped too.
+	actor.TraceHeader = follow(ref.name, e.TraceHeaders, 0).header(s.opts.Clock.Wall())
+	deliver := func(setting, target, body string, attributes ...Attribute) {
+		if target != "" && q.deliver(actor, target, body, attributes) != nil {
+			s.record(journal.Event{Kind: journal.AsyncUndelivered, Actor: actor, Target: target, Detail: setting})
+		}
+	}
+	destination := rules.OnSuccess
+	if condition != success {
+		s.record(journal.Event{Kind: journal.AsyncDropped, Actor: actor, Detail: condition, Count: e.Attempts})
+		code, message := "429", "Rate Exceeded."
+		if e.Last != nil {
+			code, message = "200", cmp.Or(e.Last.ErrorMessage, "Unhandled")
+		} else if condition == string(RecursiveInvocation) {
+			code, message = "400", condition
+		}
+		deliver("DeadLetterConfig", rules.deadLetterTarget, string(e.Payload),
+			Attribute{"RequestID", "String", e.RequestID}, Attribute{"ErrorCode", "Number", code}, Attribute{"ErrorMessage", "String", message})
+		destination = rules.OnFailure
+	}
+	looped := condition == string(RecursiveInvocation) && isFunction(destination)
+	if destination != "" && !looped {
+		deliver("DestinationConfig", destination, e.record(ref, condition, s.opts.Clock.Now()))
+	}
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.events, e.RequestID)
+	q.backlog -= e.size()
+	q.table.Delete(e.RequestID)
+}
+
+func (q *asyncQueue) deliver(actor journal.Actor, target, body string, attributes []Attribute) error {
+	s := q.service
+	switch {
+	case isFunction(target):
+		if _, err := s.Get(target); err != nil {
+			return err
+		}
+		_, err := q.add(s.parse(target), Request{Payload: []byte(body), TraceHeaders: []string{actor.TraceHeader}})
+		return err
+	case s.opts.Deliver == nil:
+		return errors.ErrUnsupported
+	}
+	return s.opts.Deliver(journal.WithActor(context.Background(), actor), target, body, attributes)
+}
+
+// record returns what a destination is sent.
+func (e *asyncEvent) record(ref reference, condition string, now time.Time) string {
+	type requestContext struct {
+		RequestID   string `json:"requestId"`
+		FunctionARN string `json:"functionArn"`
+		Condition   string `json:"condition"`
+		InvokeCount int    `json:"approximateInvokeCount"`
+	}
+	type responseContext struct {
+		StatusCode      int    `json:"statusCode"`
+		ExecutedVersion string `json:"executedVersion"`
+		FunctionError   string `json:"functionError,omitempty"`
+	}
+	record := struct {
+		Version         string          `json:"version"`
+		Timestamp       string          `json:"timestamp"`
+		RequestContext  requestContext  `json:"requestContext"`
+		RequestPayload  json.RawMessage `json:"requestPayload"`
+		ResponseContext responseContext `json:"responseContext,omitzero"`
+		ResponsePayload json.RawMessage `json:"responsePayload,omitempty"`
+	}{
+		Version:        "1.0",
+		Timestamp:      now.UTC().Format("2006-01-02T15:04:05.000Z"),
+		RequestContext: requestContext{e.RequestID, ref.orLatest().arn(), condition, e.Attempts},
+		RequestPayload: asJSON(e.Payload),
+	}
+	if last := e.Last; last != nil {
+		record.ResponseContext = responseContext{StatusCode: 200, ExecutedVersion: last.Version}
+		if record.ResponsePayload = asJSON(last.Payload); last.Failed {
+			record.ResponseContext.FunctionError = "Unhandled"
+		}
+	}
+	encoded, _ := json.Marshal(record) // its raw parts are valid
+	return string(encoded)
+}
+
+// asJSON returns a payload as it is if it is JSON, and otherwise as a string.
+func asJSON(payload []byte) json.RawMessage {
+	if !json.Valid(payload) {
+		payload, _ = json.Marshal(string(payload))
+	}
+	return payload
+}

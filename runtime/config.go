@@ -1,0 +1,293 @@
+package runtime
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/sandbox"
+)
+
+// AWS's defaults and limits for a function.
+const (
+	DefaultTimeout    = 3 * time.Second
+	MaxTimeout        = 1800 * time.Second
+	DefaultMemorySize = 128
+
+	maxEnvironment = 4096 // bytes, as JSON
+	maxTags        = 50
+)
+
+// Config is a function's settings. Zero values take AWS's defaults. Its JSON is
+// a stored format.
+type Config struct {
+	Name        string
+	Description string
+	Code        Code
+	// Runtime is provided.*, go1.x, python3.* or nodejs*. The default is provided.al2023.
+	Runtime string
+	// Handler is module.function for Python and Node.js, and the executable for go1.x.
+	Handler    string
+	Timeout    time.Duration // whole seconds
+	MemorySize int           // in MB; told to the handler, not enforced
+	// Environment is given to a handler's process. An in-process handler has
+	// the environment of the program that it is part of.
+	Environment map[string]string
+	// PassEnv names variables to pass on from sluice's own environment. They may
+	// be AWS credentials: their values are never stored or shown.
+	PassEnv []string
+	// DeadLetterTarget is the ARN of the queue or topic that gets asynchronous
+	// events which fail for good. It plays no part for a mapping.
+	DeadLetterTarget string
+	Role             string // stored only
+	Hosting          Hosting
+
+	// The rest belong to the function as a whole, not to one version.
+
+	ReservedConcurrency *int
+	Tags                map[string]string
+	// AllowRecursion lets the function run on in a loop that AWS would stop.
+	AllowRecursion bool
+	// Async governs asynchronous invocations of $LATEST and of Aliases.
+	Async *AsyncConfig
+	// Aliases are names for $LATEST, so that they follow a reload.
+	Aliases []string
+}
+
+// Code says where a function's handler is. At most one of Func, Executable, Dir,
+// Zip and Inline is needed. With none, and no Debug, the function cannot run.
+type Code struct {
+	// Func is a handler to run in this process: anything that lambda.Start takes.
+	Func any `json:"-"`
+	// Executable is a program that speaks the Lambda Runtime API.
+	Executable string
+	// Dir is the task root, which holds bootstrap or the source for Runtime.
+	// Beside Executable it is only the working directory.
+	Dir string
+	// Zip is a deployment package. It is unpacked, and read back as SHA256 and Size.
+	Zip []byte `json:"-"`
+	// Inline is the source of index.py or index.js, and is treated as a Zip of it.
+	Inline string `json:"-"`
+	// Debug is an address at which to serve the Runtime API to a process that
+	// the user starts. It overrides the others.
+	Debug string
+
+	SHA256 string // of Zip, in hex
+	Size   int
+}
+
+// IsZero reports whether there is nothing to run.
+func (c Code) IsZero() bool {
+	return c.Func == nil && c.Zip == nil && c.Executable+c.Dir+c.Inline+c.Debug+c.SHA256 == ""
+}
+
+// Hosting holds settings that have no meaning on one machine. They are kept so
+// that what deploys them reads back what it wrote.
+type Hosting struct {
+	Architectures        []string
+	EphemeralStorage     int // in MB
+	TracingMode          string
+	KMSKeyARN            string
+	CodeSigningConfigARN string
+	SnapStart            string
+	VPC                  VPC
+	Logging              Logging
+}
+
+// VPC is a function's VpcConfig.
+type VPC struct {
+	SubnetIDs        []string `json:"SubnetIds"`
+	SecurityGroupIDs []string `json:"SecurityGroupIds"`
+	IPv6             bool     `json:"Ipv6AllowedForDualStack"`
+}
+
+// Logging is a function's LoggingConfig. The handler is told of it through
+// Lambda's environment variables.
+type Logging struct {
+	LogFormat           string
+	LogGroup            string
+	ApplicationLogLevel string `json:",omitempty"`
+	SystemLogLevel      string `json:",omitempty"`
+}
+
+// clone returns a copy that shares nothing that a caller could change.
+func (c Config) clone() Config {
+	c.Environment, c.Tags = maps.Clone(c.Environment), maps.Clone(c.Tags)
+	c.PassEnv, c.Aliases = slices.Clone(c.PassEnv), slices.Clone(c.Aliases)
+	h := &c.Hosting
+	h.Architectures = slices.Clone(h.Architectures)
+	h.VPC.SubnetIDs, h.VPC.SecurityGroupIDs = slices.Clone(h.VPC.SubnetIDs), slices.Clone(h.VPC.SecurityGroupIDs)
+	if c.ReservedConcurrency != nil {
+		c.ReservedConcurrency = new(*c.ReservedConcurrency)
+	}
+	if c.Async != nil {
+		c.Async = new(c.Async.clone())
+	}
+	return c
+}
+
+// withShared returns c with the settings that all of a function's versions share.
+func (c Config) withShared(from Config) Config {
+	c.ReservedConcurrency, c.Tags, c.AllowRecursion = from.ReservedConcurrency, from.Tags, from.AllowRecursion
+	c.Async, c.Aliases = from.Async, from.Aliases
+	return c
+}
+
+func (c Config) withDefaults() Config {
+	c.Runtime = cmp.Or(c.Runtime, "provided.al2023")
+	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	c.MemorySize = cmp.Or(c.MemorySize, DefaultMemorySize)
+	if strings.HasPrefix(c.Runtime, "provided") {
+		c.Handler = cmp.Or(c.Handler, "bootstrap")
+	}
+	h := &c.Hosting
+	if len(h.Architectures) == 0 {
+		h.Architectures = []string{"x86_64"}
+	}
+	h.EphemeralStorage = cmp.Or(h.EphemeralStorage, 512)
+	h.TracingMode = cmp.Or(h.TracingMode, "PassThrough")
+	h.SnapStart = cmp.Or(h.SnapStart, "None")
+	h.Logging.LogFormat = cmp.Or(h.Logging.LogFormat, "Text")
+	h.Logging.LogGroup = cmp.Or(h.Logging.LogGroup, "/aws/lambda/"+c.Name)
+	if h.Logging.LogFormat == "JSON" {
+		h.Logging.ApplicationLogLevel = cmp.Or(h.Logging.ApplicationLogLevel, "INFO")
+		h.Logging.SystemLogLevel = cmp.Or(h.Logging.SystemLogLevel, "INFO")
+	}
+	return c
+}
+
+var (
+	namePattern     = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	aliasPattern    = regexp.MustCompile(`^[0-9]*[a-zA-Z_-][a-zA-Z0-9_-]*$`)
+	variablePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]*$`)
+)
+
+// Validate returns the error that AWS would give for these settings.
+func (c Config) Validate() error {
+	c = c.withDefaults()
+	if !namePattern.MatchString(c.Name) {
+		return awserr.Constraint("functionName", c.Name, "satisfy regular expression pattern: [a-zA-Z0-9-_]{1,64}")
+	}
+	if c.Timeout%time.Second != 0 {
+		return invalid("function %s has the timeout %v; give a whole number of seconds from 1 to %.0f", c.Name, c.Timeout, MaxTimeout.Seconds())
+	}
+	for _, alias := range c.Aliases {
+		if err := checkAlias(alias); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		awserr.CheckRange("timeout", int(c.Timeout/time.Second), 1, int(MaxTimeout/time.Second)),
+		awserr.CheckRange("memorySize", c.MemorySize, 128, 10240),
+		awserr.CheckRange("ephemeralStorage.size", c.Hosting.EphemeralStorage, 512, 10240),
+		checkLength("description", c.Description, 256),
+		checkLength("handler", c.Handler, 128),
+		checkEnum("tracingConfig.mode", c.Hosting.TracingMode, "Active", "PassThrough"),
+		checkEnum("loggingConfig.logFormat", c.Hosting.Logging.LogFormat, "JSON", "Text"),
+		checkEnum("architectures", strings.Join(c.Hosting.Architectures, ","), "x86_64", "arm64"),
+		new(Admission).Reserve(c.Name, c.ReservedConcurrency),
+		checkEnvironment(c.Environment),
+		checkTags(c.Tags),
+		checkTarget("DeadLetterConfig", c.DeadLetterTarget, "sqs", "sns"),
+		c.Async.validate(),
+		c.checkCode(),
+	)
+}
+
+func (c Config) checkCode() error {
+	if c.Code.Func != nil {
+		if err := sandbox.CheckHandler(c.Code.Func); err != nil {
+			return invalid("function %s: %v", c.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkAlias(name string) error {
+	if !aliasPattern.MatchString(name) {
+		return awserr.Constraint("name", name, "satisfy regular expression pattern: (?!^[0-9]+$)([a-zA-Z0-9-_]+)")
+	}
+	return checkLength("name", name, 128)
+}
+
+// reservedVariables are those that Lambda sets and a function may not.
+var reservedVariables = []string{
+	"AWS_ACCESS_KEY", "AWS_ACCESS_KEY_ID", "AWS_DEFAULT_REGION", "AWS_EXECUTION_ENV",
+	"AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "AWS_LAMBDA_FUNCTION_NAME", "AWS_LAMBDA_FUNCTION_VERSION",
+	"AWS_LAMBDA_INITIALIZATION_TYPE", "AWS_LAMBDA_LOG_GROUP_NAME", "AWS_LAMBDA_LOG_STREAM_NAME",
+	"AWS_LAMBDA_MAX_CONCURRENCY", "AWS_LAMBDA_RUNTIME_API", "AWS_REGION", "AWS_SECRET_ACCESS_KEY",
+	"AWS_SESSION_TOKEN", "LAMBDA_RUNTIME_DIR", "LAMBDA_TASK_ROOT", "_HANDLER", "_X_AMZN_TRACE_ID",
+}
+
+// checkEnvironment names no value in its errors, since values may be secrets.
+func checkEnvironment(variables map[string]string) error {
+	const unable = "Lambda was unable to configure your environment variables because the environment variables you have provided "
+	var reserved []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		switch {
+		case slices.Contains(reservedVariables, name):
+			reserved = append(reserved, name)
+		case !variablePattern.MatchString(name):
+			return awserr.Constraint("environment.variables", name, "satisfy regular expression pattern: [a-zA-Z]([a-zA-Z0-9_])+")
+		case strings.ContainsRune(variables[name], 0):
+			return invalid("the value of the environment variable %s holds a NUL character, which no process can be given", name)
+		}
+	}
+	if reserved != nil {
+		return invalid(unable+"contains reserved keys that are currently not supported for modification. "+
+			"Reserved keys used in this request: %s", strings.Join(reserved, ", "))
+	}
+	if encoded, _ := json.Marshal(variables); len(encoded) > maxEnvironment {
+		return invalid(unable+"exceeded the 4KB limit. Measured size: %d bytes", len(encoded))
+	}
+	return nil
+}
+
+func checkTags(tags map[string]string) error {
+	if len(tags) > maxTags {
+		return invalid("Number of tags exceeds resource tag limit.")
+	}
+	for key, value := range tags {
+		if err := cmp.Or(checkLength("tags", key, 128), checkLength("tags", value, 256)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkTarget checks the ARN, if any, to which a setting sends events.
+func checkTarget(setting, target string, services ...string) error {
+	switch a, _ := arn.Parse(target); {
+	case target == "":
+	case !slices.Contains(services, a.Service):
+		return invalid("%s has the target %q; sluice delivers to an ARN of %s", setting, target, strings.Join(services, " or "))
+	case strings.HasSuffix(target, ".fifo"):
+		return invalid("%s has the target %s; Lambda does not deliver to a FIFO queue or topic", setting, target)
+	}
+	return nil
+}
+
+func checkLength(path, value string, limit int) error {
+	if len([]rune(value)) > limit {
+		return awserr.Constraint(path, value, fmt.Sprint("have length less than or equal to ", limit))
+	}
+	return nil
+}
+
+func checkEnum(path, value string, allowed ...string) error {
+	if !slices.Contains(allowed, value) {
+		return awserr.Constraint(path, value, "satisfy enum value set: ["+strings.Join(allowed, ", ")+"]")
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return awserr.New(awserr.InvalidParameterValue, format, args...)
+}

@@ -1,0 +1,53 @@
+package runtime
+
+import (
+	"fmt"
+	"net"
+
+	"github.com/sluice/sluice/internal/sandbox"
+)
+
+// listenForDebugger opens the Runtime API of a version that is to be debugged.
+// The listener outlives changes to the function, and so does the user's process.
+// The caller holds s.changing.
+func (s *Service) listenForDebugger(v *version) error {
+	address := v.Code.Debug
+	if address == "" {
+		return nil
+	}
+	// Whoever can reach the Runtime API can read events and answer them.
+	if host, _, _ := net.SplitHostPort(address); host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return invalid("function %s has the debug address %q; give one on loopback, such as 127.0.0.1:9001", v.Name, address)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch e := s.debuggers[address]; {
+	case s.closed:
+		return ErrClosed
+	case e != nil && e.version.Name != v.Name:
+		return invalid("function %s has the debug address %s, as %s does; give each its own", v.Name, address, e.version.Name)
+	case e != nil:
+		return nil
+	}
+	remote, err := sandbox.Listen(address, s.opts.Clock)
+	if err != nil {
+		return fmt.Errorf("debug function %s: %w", v.Name, err)
+	}
+	e := s.newEnvironment(v)
+	e.sandbox = remote
+	set(&s.debuggers, address, e)
+	return nil
+}
+
+// DebugEnvironment returns the variables, as NAME=VALUE, with which to start the
+// process of a function that has Code.Debug. Only the first is essential.
+func (s *Service) DebugEnvironment(function string) ([]string, error) {
+	return read(s, function, func(t target) ([]string, error) {
+		e := s.debuggers[t.version.Code.Debug]
+		if e == nil {
+			return nil, invalid("function %s is not being debugged", t.name)
+		}
+		address := "AWS_LAMBDA_RUNTIME_API=" + e.sandbox.(*sandbox.Remote).Addr()
+		return append([]string{address}, assignments(s.lambdaVariables(t.version, e))...), nil
+	})
+}

@@ -1,0 +1,320 @@
+package runtime
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
+)
+
+// Latest is the version of a function that can change.
+const Latest = "$LATEST"
+
+// Function is one version of a function, as it is now.
+type Function struct {
+	Config
+	ARN        string `json:"-"` // with the qualifier, if it was asked for by one
+	Version    string
+	RevisionID string
+	Modified   time.Time
+	Running    int `json:"-"` // invocations of all its versions
+}
+
+// function is all that is known under one name. Its JSON is a stored format.
+type function struct {
+	Latest      *version
+	Published   []*version // oldest first
+	LastNumber  int
+	Aliases     map[string]Alias
+	Async       map[string]AsyncConfig  // by qualifier, other than $LATEST
+	Permissions map[string][]Permission // by qualifier, which may be ""
+
+	declared bool // by Put, and so not stored
+}
+
+// A version never changes, so an invocation can use it without a lock.
+type version struct {
+	Function
+	pool *pool
+}
+
+func (f *function) versions() []*version { return append([]*version{f.Latest}, f.Published...) }
+
+// version returns the version that a qualifier stands for, or nil.
+func (f *function) version(qualifier string) *version {
+	if alias, ok := f.Aliases[qualifier]; ok {
+		qualifier = alias.Version
+	}
+	if qualifier == "" || qualifier == Latest || slices.Contains(f.Latest.Aliases, qualifier) {
+		return f.Latest
+	}
+	if i := slices.IndexFunc(f.Published, func(v *version) bool { return v.Version == qualifier }); i >= 0 {
+		return f.Published[i]
+	}
+	return nil
+}
+
+// reference is a function's name, in any of the forms that Lambda takes.
+type reference struct{ region, account, name, qualifier string }
+
+// parse reads name, account:function:name or an ARN, each with an optional :qualifier.
+func (s *Service) parse(nameOrARN string) reference {
+	r := reference{region: s.opts.Region, account: s.opts.Account, name: nameOrARN}
+	if a, ok := arn.Parse(nameOrARN); ok && a.Service == "lambda" {
+		r.region, r.account, r.name = a.Region, a.Account, strings.TrimPrefix(a.Resource, "function:")
+	} else if account, name, ok := strings.Cut(nameOrARN, ":function:"); ok {
+		r.account, r.name = account, name
+	}
+	r.name, r.qualifier, _ = strings.Cut(r.name, ":")
+	return r
+}
+
+func (r reference) arn() string {
+	resource := "function:" + r.name
+	if r.qualifier != "" {
+		resource += ":" + r.qualifier
+	}
+	return arn.ARN{Service: "lambda", Region: r.region, Account: r.account, Resource: resource}.String()
+}
+
+func (r reference) at(qualifier string) reference {
+	r.qualifier = qualifier
+	return r
+}
+
+func (r reference) orLatest() reference { return r.at(cmp.Or(r.qualifier, Latest)) }
+
+func (r reference) notFound() error {
+	return awserr.New(awserr.ResourceNotFound, "Function not found: %s", r.arn())
+}
+
+// target is what a reference leads to.
+type target struct {
+	reference
+	function *function
+	version  *version
+}
+
+// find follows a reference. The caller holds s.mu.
+func (s *Service) find(r reference) (target, error) {
+	if f := s.functions[r.name]; f != nil && r.region == s.opts.Region && r.account == s.opts.Account {
+		if v := f.version(r.qualifier); v != nil {
+			return target{r, f, v}, nil
+		}
+	}
+	return target{}, r.notFound()
+}
+
+// describe returns a copy of a version for a caller. The caller holds s.mu.
+func (s *Service) describe(t target) Function {
+	f := t.version.Function
+	f.Config = f.withShared(t.function.Latest.Config).clone()
+	f.ARN, f.Running = t.arn(), s.admission.Running(t.name)
+	return f
+}
+
+// read calls look, under the lock, with what a name leads to.
+func read[T any](s *Service, nameOrARN string, look func(target) (T, error)) (none T, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t, err := s.find(s.parse(nameOrARN))
+	if err != nil {
+		return none, err
+	}
+	return look(t)
+}
+
+// write is read for a change, which is committed when it returns.
+func write[T any](s *Service, nameOrARN string, change func(target) (T, error)) (T, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	result, err := read(s, nameOrARN, func(t target) (T, error) {
+		result, err := change(t)
+		if err == nil {
+			s.save(t.name)
+		}
+		return result, err
+	})
+	if err == nil {
+		err = s.settle()
+	}
+	return result, err
+}
+
+// save queues a function's stored form, or its removal. The caller holds s.mu.
+func (s *Service) save(name string) {
+	if f := s.functions[name]; f == nil {
+		s.table.Delete(name)
+	} else if !f.declared {
+		s.table.Put(name, f)
+	}
+}
+
+// settle commits a change, and lets go of the processes and code that it left
+// unused. The caller holds s.changing.
+func (s *Service) settle() error {
+	s.mu.Lock()
+	unused, free, code := s.retire(), s.dispatch(), s.codeInUse()
+	s.mu.Unlock()
+	stopAll(unused)
+	callAll(free)
+	if err := s.table.Sync(); err != nil {
+		return err
+	}
+	s.code.sweep(code)
+	return nil
+}
+
+// Get returns the function, or the version of it, that a name or ARN stands for.
+func (s *Service) Get(nameOrARN string) (Function, error) {
+	return read(s, nameOrARN, func(t target) (Function, error) { return s.describe(t), nil })
+}
+
+// List returns $LATEST of every function, by name.
+func (s *Service) List() []Function {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	list := make([]Function, 0, len(s.functions))
+	for _, name := range slices.Sorted(maps.Keys(s.functions)) {
+		f := s.functions[name]
+		list = append(list, s.describe(target{s.parse(name), f, f.Latest}))
+	}
+	return list
+}
+
+// Put declares a function, or replaces it. Running invocations finish on the
+// old code, and the next one gets the new. A declared function is not stored:
+// whoever declared it does so again at the next start. Until then it hides
+// a stored function of the same name.
+func (s *Service) Put(c Config) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	return s.install(c.clone(), func(f *function, old *version) {
+		if old != nil && !f.declared {
+			for _, v := range append(f.versions(), old) {
+				set(&s.shadowed, v.Code.SHA256, true)
+			}
+		}
+		f.declared = true
+	})
+}
+
+// Create makes a function that is stored, as Lambda's CreateFunction does.
+func (s *Service) Create(c Config) (Function, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if r := s.parse(c.Name); r.qualifier == "" && r.arn() == s.parse(r.name).arn() {
+		c.Name = r.name
+	}
+	if _, err := s.Get(c.Name); err == nil {
+		return Function{}, awserr.New(awserr.ResourceConflict, "Function already exist: %s", c.Name)
+	}
+	if err := s.install(c.clone(), func(*function, *version) {}); err != nil {
+		return Function{}, err
+	}
+	return s.Get(c.Name)
+}
+
+// Update changes some of a function's settings, or its code.
+func (s *Service) Update(name string, change func(*Config)) error {
+	_, err := s.Revise(name, "", change)
+	return err
+}
+
+// Revise is Update that returns the result, and that is refused if revisionID
+// is given and is not the function's.
+func (s *Service) Revise(name, revisionID string, change func(*Config)) (Function, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	f, err := s.Get(name)
+	if err != nil {
+		return f, err
+	}
+	if f.Version != Latest {
+		return f, invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
+	}
+	if err := checkRevision(revisionID, f.RevisionID); err != nil {
+		return f, err
+	}
+	c := f.clone()
+	change(&c)
+	c.Name = f.Name
+	// A change to the shared settings alone, such as a tag, keeps processes warm.
+	same := reflect.DeepEqual(c.withShared(f.Config), f.Config) && !reflect.DeepEqual(c, f.Config)
+	if err := s.install(c.clone(), func(f *function, old *version) {
+		if same {
+			f.Latest.pool, f.Latest.RevisionID, f.Latest.Modified = old.pool, old.RevisionID, old.Modified
+		}
+	}); err != nil {
+		return f, err
+	}
+	return s.Get(f.Name)
+}
+
+func checkRevision(given, current string) error {
+	if given != "" && given != current {
+		return awserr.New(PreconditionFailed, "The Revision Id provided does not match the latest Revision Id. "+
+			"Call the GetFunction/GetAlias API to retrieve the latest Revision Id")
+	}
+	return nil
+}
+
+// install makes c a function's $LATEST, and lets adjust see the function and
+// the version that it replaced before anyone else does. The caller holds s.changing.
+func (s *Service) install(c Config, adjust func(f *function, old *version)) error {
+	c = c.withDefaults()
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	if err := s.code.prepare(&c); err != nil {
+		return err
+	}
+	v := &version{Function{Config: c, Version: Latest, RevisionID: uuid.NewString(), Modified: s.opts.Clock.Wall()}, new(pool)}
+	err := s.listenForDebugger(v)
+	if err == nil {
+		err = s.swap(v, adjust)
+	}
+	return cmp.Or(err, s.settle())
+}
+
+func (s *Service) swap(v *version, adjust func(f *function, old *version)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return ErrClosed
+	}
+	if err := s.admission.Reserve(v.Name, v.ReservedConcurrency); err != nil {
+		return err
+	}
+	f := cmp.Or(s.functions[v.Name], new(function))
+	old := f.Latest
+	f.Latest = v
+	if adjust(f, old); old != nil && old.pool != v.pool {
+		old.pool.retired = true
+	}
+	set(&s.functions, v.Name, f)
+	s.save(v.Name)
+	return nil
+}
+
+// Delete removes a function, or the published version that the name is qualified by.
+func (s *Service) Delete(nameOrARN string) error {
+	_, err := write(s, nameOrARN, func(t target) (none struct{}, err error) {
+		if t.qualifier != "" {
+			return none, t.function.deleteVersion(t.qualifier)
+		}
+		for _, v := range t.function.versions() {
+			v.pool.retired = true
+		}
+		delete(s.functions, t.name)
+		return none, s.admission.Reserve(t.name, nil)
+	})
+	return err
+}

@@ -1,0 +1,211 @@
+package runtime
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+)
+
+// Publish freezes a function's code and settings as its next version. If they
+// have not changed since the last one, it returns that. It is refused if
+// revisionID is given and is not the function's.
+func (s *Service) Publish(name, description, revisionID string) (Function, error) {
+	return write(s, name, func(t target) (Function, error) {
+		f := t.function
+		if err := cmp.Or(checkRevision(revisionID, f.Latest.RevisionID), checkLength("description", description, 256)); err != nil {
+			return Function{}, err
+		}
+		if n := len(f.Published); n == 0 || f.Published[n-1].RevisionID != f.Latest.RevisionID {
+			f.LastNumber++
+			v := &version{f.Latest.Function, new(pool)}
+			v.Version, v.Description = strconv.Itoa(f.LastNumber), cmp.Or(description, v.Description)
+			f.Published = append(f.Published, v)
+		}
+		v := f.Published[len(f.Published)-1]
+		return s.describe(target{t.at(v.Version), f, v}), nil
+	})
+}
+
+// Versions returns $LATEST and then a function's published versions, oldest first.
+func (s *Service) Versions(name string) ([]Function, error) {
+	return read(s, name, func(t target) (list []Function, _ error) {
+		for _, v := range t.function.versions() {
+			list = append(list, s.describe(target{t.at(v.Version), t.function, v}))
+		}
+		return list, nil
+	})
+}
+
+func (f *function) deleteVersion(qualifier string) error {
+	v := f.version(qualifier)
+	switch {
+	case qualifier == Latest:
+		return invalid("$LATEST version cannot be deleted without deleting the function.")
+	case qualifier != v.Version:
+		return invalid("Deletion of aliases is not currently supported.")
+	}
+	for name, alias := range f.Aliases {
+		if alias.Version == qualifier {
+			return awserr.New(awserr.ResourceConflict, "Unable to delete version because the following aliases reference it: [%s]", name)
+		}
+	}
+	v.pool.retired = true
+	f.Published = slices.DeleteFunc(f.Published, func(other *version) bool { return other == v })
+	f.forget(qualifier)
+	return nil
+}
+
+// forget drops what was set on a qualifier that no longer exists.
+func (f *function) forget(qualifier string) {
+	delete(f.Aliases, qualifier)
+	delete(f.Async, qualifier)
+	delete(f.Permissions, qualifier)
+}
+
+// Alias is a name for a version. Its JSON is a stored format.
+type Alias struct {
+	ARN         string `json:"-"`
+	Name        string
+	Version     string
+	Description string
+	RevisionID  string
+}
+
+// alias returns an alias, whether it was made or declared.
+func (t target) alias(name string) (Alias, error) {
+	a, ok := t.function.Aliases[name]
+	if latest := t.function.Latest; !ok && slices.Contains(latest.Aliases, name) {
+		a, ok = Alias{Name: name, Version: Latest, RevisionID: latest.RevisionID}, true
+	}
+	if a.ARN = t.at(name).arn(); !ok {
+		return a, awserr.New(awserr.ResourceNotFound, "Cannot find alias arn: %s", a.ARN)
+	}
+	return a, nil
+}
+
+func (t target) putAlias(a Alias) (Alias, error) {
+	if err := cmp.Or(checkAlias(a.Name), checkLength("description", a.Description, 256)); err != nil {
+		return a, err
+	}
+	if v := t.function.version(a.Version); v == nil || v.Version != a.Version {
+		return a, t.at(a.Version).notFound()
+	}
+	a.RevisionID = uuid.NewString()
+	set(&t.function.Aliases, a.Name, a)
+	return t.alias(a.Name)
+}
+
+// Alias returns one of a function's aliases.
+func (s *Service) Alias(function, name string) (Alias, error) {
+	return read(s, function, func(t target) (Alias, error) { return t.alias(name) })
+}
+
+// Aliases returns a function's aliases, by name.
+func (s *Service) Aliases(function string) ([]Alias, error) {
+	return read(s, function, func(t target) (list []Alias, _ error) {
+		names := slices.AppendSeq(slices.Clone(t.function.Latest.Aliases), maps.Keys(t.function.Aliases))
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			a, _ := t.alias(name)
+			list = append(list, a)
+		}
+		return list, nil
+	})
+}
+
+// CreateAlias gives a version a name.
+func (s *Service) CreateAlias(function string, a Alias) (Alias, error) {
+	return write(s, function, func(t target) (Alias, error) {
+		if old, err := t.alias(a.Name); err == nil {
+			return a, awserr.New(awserr.ResourceConflict, "Alias already exists: %s", old.ARN)
+		}
+		return t.putAlias(a)
+	})
+}
+
+// UpdateAlias changes an alias's version or description. It is refused if
+// revisionID is given and is not the alias's. change must not call the service.
+func (s *Service) UpdateAlias(function, name, revisionID string, change func(*Alias)) (Alias, error) {
+	return write(s, function, func(t target) (Alias, error) {
+		a, err := t.alias(name)
+		if err := cmp.Or(err, checkRevision(revisionID, a.RevisionID)); err != nil {
+			return a, err
+		}
+		change(&a)
+		a.Name = name
+		return t.putAlias(a)
+	})
+}
+
+// DeleteAlias removes an alias, if it exists.
+func (s *Service) DeleteAlias(function, name string) error {
+	_, err := write(s, function, func(t target) (none struct{}, _ error) {
+		if slices.Contains(t.function.Latest.Aliases, name) {
+			return none, invalid("the alias %s is part of the declaration of function %s; remove it there", name, t.name)
+		}
+		if _, ok := t.function.Aliases[name]; ok {
+			t.function.forget(name)
+		}
+		return none, nil
+	})
+	return err
+}
+
+// Permission is a statement of a function's resource policy. It is stored, and
+// not enforced.
+type Permission struct {
+	StatementID           string `json:"StatementId"`
+	Action                string
+	Principal             string
+	SourceARN             string `json:"SourceArn"`
+	SourceAccount         string
+	PrincipalOrgID        string
+	EventSourceToken      string
+	FunctionURLAuthType   string `json:"FunctionUrlAuthType"`
+	InvokedViaFunctionURL bool   `json:"InvokedViaFunctionUrl"`
+}
+
+// Permissions returns the policy of a function, version or alias.
+func (s *Service) Permissions(nameOrARN string) ([]Permission, error) {
+	return read(s, nameOrARN, func(t target) ([]Permission, error) {
+		return slices.Clone(t.function.Permissions[t.qualifier]), nil
+	})
+}
+
+func (t target) permission(statementID string) int {
+	return slices.IndexFunc(t.function.Permissions[t.qualifier], func(p Permission) bool { return p.StatementID == statementID })
+}
+
+// AddPermission adds a statement to a policy.
+func (s *Service) AddPermission(nameOrARN string, p Permission) error {
+	_, err := write(s, nameOrARN, func(t target) (none struct{}, _ error) {
+		if p.StatementID == "" || p.Action == "" || p.Principal == "" {
+			return none, invalid("a permission needs a StatementId, an Action and a Principal")
+		}
+		if t.permission(p.StatementID) >= 0 {
+			return none, awserr.New(awserr.ResourceConflict, "The statement id (%s) provided already exists. "+
+				"Please provide a new statement id, or remove the existing statement.", p.StatementID)
+		}
+		set(&t.function.Permissions, t.qualifier, append(t.function.Permissions[t.qualifier], p))
+		return none, nil
+	})
+	return err
+}
+
+// RemovePermission removes a statement from a policy.
+func (s *Service) RemovePermission(nameOrARN, statementID string) error {
+	_, err := write(s, nameOrARN, func(t target) (none struct{}, _ error) {
+		i := t.permission(statementID)
+		if i < 0 {
+			return none, awserr.New(awserr.ResourceNotFound, "Statement %s is not found in resource policy.", statementID)
+		}
+		t.function.Permissions[t.qualifier] = slices.Delete(t.function.Permissions[t.qualifier], i, i+1)
+		return none, nil
+	})
+	return err
+}
