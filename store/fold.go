@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// recover folds the log that a crash left.
+func (db *DB) recover() error {
+	t := newTail()
+	for records, err := range db.values("SELECT value FROM log ORDER BY key") {
+		if err != nil {
+			return err
+		}
+		t.records.Write(records)
+	}
+	return db.fold(t)
+}
+
+// fold applies a tail to the tables and empties the log, in one transaction.
+func (db *DB) fold(t *tail) error {
+	if err := t.index(); err != nil || t.records.Len() == 0 {
+		return err
+	}
+	return db.transaction(func() error {
+		// First, so that the tables can have its pages.
+		if err := db.exec("DELETE FROM log"); err != nil {
+			return err
+		}
+		for kind, rows := range t.rows {
+			if err := db.foldRows(t, tables[kind], rows); err != nil {
+				return err
+			}
+		}
+		if err := db.foldDocuments(t.documents); err != nil {
+			return err
+		}
+		if err := db.foldJournal(t.runs); err != nil {
+			return err
+		}
+		return db.shrink()
+	})
+}
+
+func (db *DB) foldRows(t *tail, table string, rows map[uint64]change) error {
+	var written, removed []any
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		if value := t.value(rows[key]); len(value) > 0 {
+			written = append(written, int64(key), db.sealer.seal(make([]byte, 0, 1+len(value)), value))
+		} else {
+			removed = append(removed, int64(key))
+		}
+	}
+	if err := db.execMany("DELETE FROM "+table+" WHERE key IN (%s)", "?", removed); err != nil {
+		return err
+	}
+	return db.execMany("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", written)
+}
+
+// execMany runs a statement whose %s is a list of tuples, for all of args. A
+// statement for each row would take twice as long.
+func (db *DB) execMany(statement, tuple string, args []any) error {
+	const tuplesAtOnce = 32
+	width := strings.Count(tuple, "?")
+	for len(args) > 0 {
+		n := min(tuplesAtOnce, len(args)/width)
+		prepared, err := db.conn.PrepareContext(context.Background(), fmt.Sprintf(statement, strings.Repeat(","+tuple, n)[1:]))
+		if err != nil {
+			return err
+		}
+		for ; len(args) >= n*width && err == nil; args = args[n*width:] {
+			_, err = prepared.Exec(args[:n*width]...)
+		}
+		if prepared.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *DB) foldDocuments(documents []document) error {
+	type name struct{ kind, key string }
+	done := map[name]bool{}
+	for _, d := range slices.Backward(documents) {
+		var err error
+		switch {
+		case done[name{d.Kind, d.Key}]:
+		case d.Value == nil:
+			err = db.exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.Kind, d.Key)
+		default:
+			err = db.exec("REPLACE INTO documents VALUES (?, ?, ?)", d.Kind, d.Key, db.sealer.seal(nil, d.Value))
+		}
+		if err != nil {
+			return err
+		}
+		done[name{d.Kind, d.Key}] = true
+	}
+	return nil
+}
+
+func (db *DB) foldJournal(runs [][]byte) error {
+	for _, run := range runs {
+		db.sealed = db.sealer.seal(db.sealed[:0], run)
+		if err := db.exec("INSERT INTO journal (value) VALUES (?)", db.sealed); err != nil {
+			return err
+		}
+	}
+	// The newest run always stays, since it says where the numbering has got to.
+	return db.exec(`
+		DELETE FROM journal WHERE key IN (
+			SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS kept
+			                 FROM (SELECT key, length(value) AS size FROM journal))
+			WHERE kept > ? AND key < (SELECT max(key) FROM journal))`, db.journalLimit)
+}
+
+// shrink gives back to the file system the space of a backlog that has drained,
+// a little with each fold.
+func (db *DB) shrink() error {
+	const spare, step = 4 * foldSize / 4096, 16384 // in pages
+	var free int
+	if err := db.conn.QueryRowContext(context.Background(), "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
+		return err
+	}
+	pages, err := db.conn.QueryContext(context.Background(), fmt.Sprintf("PRAGMA incremental_vacuum(%d)", min(free-spare, step)))
+	if err != nil {
+		return err
+	}
+	defer pages.Close()
+	for pages.Next() { //nolint:revive // each step frees a page
+	}
+	return pages.Err()
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "github.com/mattn/go-sqlite3" // registers the driver
+
+	"github.com/sluice/sluice/internal/catalog"
+)
+
+// migrations[n] takes a database from format version n to n+1. The version also
+// covers what is inside the values: log records, rows, documents and events.
+var migrations = []string{`
+	CREATE TABLE log            (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE messages       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE contents       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE deduplications (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE counters       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE journal        (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE key_proof      (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, key)) STRICT;
+`}
+
+var tables = [catalog.RowKinds]string{
+	catalog.Messages:       "messages",
+	catalog.Contents:       "contents",
+	catalog.Deduplications: "deduplications",
+	catalog.Counters:       "counters",
+}
+
+// With one connection, exclusive locking saves several system calls a commit.
+// Checkpoints sync the disk, so they are kept to one in 32 MB.
+const pragmas = `
+	PRAGMA locking_mode = EXCLUSIVE;
+	PRAGMA auto_vacuum = INCREMENTAL;
+	PRAGMA synchronous = OFF;
+	PRAGMA journal_mode = WAL;
+	PRAGMA synchronous = NORMAL;
+	PRAGMA wal_autocheckpoint = 8192;
+	PRAGMA journal_size_limit = 67108864;
+`
+
+func (db *DB) connect(path string) error {
+	version, err := formatVersion(path)
+	if err != nil {
+		return err
+	}
+	if version > len(migrations) {
+		return fmt.Errorf("a newer sluice wrote it (format %d, and this one reads up to %d); "+
+			"upgrade sluice, or choose another directory", version, len(migrations))
+	}
+	if db.pool, err = openSQLite(path, "rw"); err != nil {
+		return err
+	}
+	if db.conn, err = db.pool.Conn(context.Background()); err != nil {
+		return err
+	}
+	if err := db.exec(pragmas); err != nil || version == len(migrations) {
+		return err
+	}
+	return db.transaction(func() error {
+		return db.exec(fmt.Sprint(strings.Join(migrations[version:], ""), "PRAGMA user_version = ", len(migrations)))
+	})
+}
+
+// formatVersion reads the version without a write, or even a checkpoint. It
+// creates a file that is not there, since SQLite's would be readable by anyone.
+func formatVersion(path string) (version int, err error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return 0, os.WriteFile(path, nil, 0o600)
+	}
+	reader, err := openSQLite(path, "ro")
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	err = reader.QueryRow("PRAGMA user_version").Scan(&version)
+	return version, err
+}
+
+func openSQLite(path, mode string) (*sql.DB, error) {
+	escaped := url.URL{Path: filepath.ToSlash(path)}
+	return sql.Open("sqlite3", "file:"+escaped.EscapedPath()+"?_mutex=no&mode="+mode)
+}
+
+func (db *DB) exec(statement string, args ...any) error {
+	_, err := db.conn.ExecContext(context.Background(), statement, args...)
+	return err
+}
+
+func (db *DB) transaction(work func() error) error {
+	err := db.exec("BEGIN")
+	if err == nil {
+		err = work()
+	}
+	if err == nil {
+		err = db.exec("COMMIT")
+	}
+	if err != nil {
+		_ = db.exec("ROLLBACK") // which SQLite may have done already
+	}
+	return err
+}
+
+var errDamaged = errors.New("the database is malformed")
+
+// explain adds the way out to the failures that a user can mend. It goes by
+// text because the driver's error type exists only with cgo.
+func explain(err error) error {
+	has := func(texts ...string) bool {
+		for _, text := range texts {
+			if strings.Contains(err.Error(), text) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case has("disk is full", "no space left", "file too large", "disk I/O error"):
+		return fmt.Errorf("%w; free some disk space and start sluice again", err)
+	case has("readonly", "read-only", "permission denied", "unable to open"):
+		return fmt.Errorf("%w; make the directory writable, or choose another", err)
+	case has("malformed", "not a database"):
+		return fmt.Errorf("%w; restore sluice.db from a copy, or remove the directory to start afresh", err)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+)
+
+// MinKeyLength is the length in bytes of the shortest secret that is accepted.
+const MinKeyLength = 32
+
+// Every stored value starts with one of these, so that those written before a
+// key was first given still open.
+const (
+	inTheClear = 0
+	underGCM   = 1
+)
+
+var (
+	errNoKey    = errors.New("it is encrypted; give its key with --key-file")
+	errWrongKey = errors.New("it is encrypted under another key; give that one with --key-file")
+)
+
+// sealer encrypts values with AES-256-GCM, or not at all if it has no key.
+type sealer struct{ gcm cipher.AEAD }
+
+func newSealer(secret []byte) (sealer, error) {
+	if secret == nil {
+		return sealer{}, nil
+	}
+	if len(secret) < MinKeyLength {
+		return sealer{}, fmt.Errorf("the key has %d bytes and needs %d; make one with: openssl rand -hex 32", len(secret), MinKeyLength)
+	}
+	key, err := hkdf.Key(sha256.New, secret, nil, "sluice store", 32)
+	if err != nil {
+		return sealer{}, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return sealer{}, err
+	}
+	gcm, err := cipher.NewGCMWithRandomNonce(block)
+	return sealer{gcm}, err
+}
+
+// seal appends the stored form of value to buffer.
+func (s sealer) seal(buffer, value []byte) []byte {
+	if s.gcm == nil {
+		return append(append(buffer, inTheClear), value...)
+	}
+	return s.gcm.Seal(append(buffer, underGCM), nil, value, nil)
+}
+
+func (s sealer) open(stored []byte) ([]byte, error) {
+	switch {
+	case len(stored) == 0 || stored[0] > underGCM:
+		return nil, errDamaged
+	case stored[0] == inTheClear:
+		return stored[1:], nil
+	case s.gcm == nil:
+		return nil, errNoKey
+	}
+	value, err := s.gcm.Open(nil, nil, stored[1:], nil)
+	if err != nil {
+		return nil, errWrongKey
+	}
+	return value, nil
+}
+
+// checkKey refuses a missing or wrong key before anything is read or written,
+// by a value that was sealed when a key was first given.
+func (db *DB) checkKey() error {
+	for _, err := range db.values("SELECT value FROM key_proof") {
+		return err
+	}
+	if db.sealer.gcm == nil {
+		return nil
+	}
+	return db.exec("INSERT INTO key_proof (value) VALUES (?)", db.sealer.seal(nil, []byte("sluice")))
+}

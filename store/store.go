@@ -1,0 +1,163 @@
+// Package store keeps a server's state in SQLite. It knows rows, documents and
+// journal events, and nothing of what they mean.
+//
+// Writes are queued in memory, in order. The first caller of [DB.Sync] commits
+// all that are queued, as one row appended to the table "log"; those who arrive
+// meanwhile share the next commit. When the log has grown, it is folded into the
+// tables, and most messages are gone before then and never reach them. Opening
+// folds what a crash left, so reads see only tables.
+//
+// A commit survives the death of the process. It is not synced to the disk, so a
+// power cut may lose the last commits, though never part of one.
+//
+// This package needs cgo.
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+// Options configure a DB.
+type Options struct {
+	// Key, if not nil, is a secret of at least MinKeyLength bytes, under which all
+	// that is written is encrypted. From then on the DB does not open without it.
+	Key []byte
+	// JournalLimit bounds the stored journal in bytes. 0 means journal.DefaultLimit.
+	JournalLimit int
+}
+
+// DB is an open data directory. It is safe for concurrent use.
+type DB struct {
+	dir          string
+	lock         *flock.Flock
+	sealer       sealer
+	journalLimit int
+	failed       chan struct{}
+
+	// There is one connection, used by whoever holds turn.
+	turn      sync.Mutex
+	pool      *sql.DB
+	conn      *sql.Conn
+	appendLog *sql.Stmt
+	selectRow [catalog.RowKinds]*sql.Stmt
+	sealed    []byte // a buffer for the log row
+
+	mu         sync.Mutex // guards the fields below; never held during I/O
+	committed  sync.Cond
+	tail       *tail
+	queued     uint64 // counts writes
+	synced     uint64 // how many of them are committed
+	committing bool
+	flusher    *time.Timer // commits writes that nobody waits for
+	flushing   bool
+	err        error
+}
+
+// ErrLocked is in the chain of Open's error if another process has the directory open.
+var ErrLocked = errors.New("another sluice is using it")
+
+var errClosed = errors.New("the store is closed")
+
+// Open opens the data directory dir, creating it if need be.
+func Open(dir string, options Options) (*DB, error) {
+	db := &DB{
+		dir:          dir,
+		lock:         flock.New(filepath.Join(dir, "lock")),
+		journalLimit: cmp.Or(options.JournalLimit, journal.DefaultLimit),
+		failed:       make(chan struct{}),
+		tail:         newTail(),
+	}
+	db.committed.L = &db.mu
+	if err := db.open(options.Key); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the data directory %s: %w", dir, explain(err)), db.release())
+	}
+	return db, nil
+}
+
+func (db *DB) open(key []byte) (err error) {
+	if db.sealer, err = newSealer(key); err != nil {
+		return err
+	}
+	if err := makeDirectory(db.dir); err != nil {
+		return err
+	}
+	if locked, err := db.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("%w; stop that one, or choose another directory", ErrLocked)
+	}
+	if err := db.connect(filepath.Join(db.dir, "sluice.db")); err != nil {
+		return err
+	}
+	if err := db.checkKey(); err != nil {
+		return err
+	}
+	if db.appendLog, err = db.conn.PrepareContext(context.Background(), "INSERT INTO log (value) VALUES (?)"); err != nil {
+		return err
+	}
+	for kind, table := range tables {
+		if db.selectRow[kind], err = db.conn.PrepareContext(context.Background(), "SELECT value FROM "+table+" WHERE key = ?"); err != nil {
+			return err
+		}
+	}
+	return db.recover()
+}
+
+// makeDirectory creates a directory that only its owner can read and that git
+// ignores. One that already holds something is the user's, and is left as it is.
+func makeDirectory(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	_ = os.Chmod(dir, 0o700) // a mounted volume may belong to someone else
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// Failed is closed when a commit fails. From then on nothing is written, and
+// Sync returns the cause.
+func (db *DB) Failed() <-chan struct{} { return db.failed }
+
+// Close commits what is queued and unlocks the directory. It is safe to repeat.
+func (db *DB) Close() error {
+	db.turn.Lock()
+	defer db.turn.Unlock()
+	if db.pool == nil {
+		return nil
+	}
+	err := db.commit(true)
+	db.mu.Lock()
+	db.err = cmp.Or(db.err, errClosed)
+	if db.flusher != nil {
+		db.flusher.Stop()
+	}
+	db.mu.Unlock()
+	return errors.Join(err, db.release())
+}
+
+func (db *DB) release() error {
+	var errs []error
+	if db.conn != nil {
+		errs = append(errs, db.conn.Close())
+	}
+	if db.pool != nil { // which closes the statements too
+		errs = append(errs, db.pool.Close())
+	}
+	db.pool = nil
+	return errors.Join(append(errs, db.lock.Close())...)
+}
