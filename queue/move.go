@@ -73,10 +73,18 @@ func (s *Service) TaskSource(handle string) (*Queue, error) {
 	return s.MoveSource(h.SourceARN)
 }
 
+// CheckMoveRate checks a MaxNumberOfMessagesPerSecond that was given.
+func CheckMoveRate(perSecond int) error {
+	if perSecond < 1 || perSecond > maxMoveRate {
+		return invalidValue("MaxNumberOfMessagesPerSecond", perSecond, "Must be between 1 and 500, if provided.")
+	}
+	return nil
+}
+
 // StartMove is StartMessageMoveTask, with q as the source. Either argument may be zero.
 func (q *Queue) StartMove(ctx context.Context, destinationARN string, perSecond int) (handle string, err error) {
-	if perSecond < 0 || perSecond > maxMoveRate {
-		return "", invalidValue("MaxNumberOfMessagesPerSecond", perSecond, "Must be between 1 and 500, if provided.")
+	if err := CheckMoveRate(perSecond); err != nil && perSecond != 0 {
+		return "", err
 	}
 	if len(q.DeadLetterSources()) == 0 {
 		return "", invalid("Source queue must be configured as a Dead Letter Queue.")

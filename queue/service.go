@@ -119,13 +119,6 @@ func (s *Service) Find(nameOrARN string) (*Queue, error) {
 	return nil, errNoQueue
 }
 
-// All returns the queues of every region and account, sorted by ARN.
-func (s *Service) All() []*Queue {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.queues), func(a, b *Queue) int { return cmp.Compare(a.arn, b.arn) })
-}
-
 // Create is CreateQueue. If the name is taken, it returns that queue, provided
 // that the attributes given are the ones it has.
 func (s *Service) Create(id ID, attributes, tags map[string]string) (*Queue, error) {

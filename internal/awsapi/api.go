@@ -1,0 +1,178 @@
+package awsapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/sluice/sluice/awserr"
+)
+
+// defaultMaxBody has room for 1 MiB of text in which JSON escapes every byte as six.
+const defaultMaxBody = 7 << 20
+
+// API is an http.Handler for one service's actions, to be put behind a [Router].
+// The request chooses the protocol: JSON by X-Amz-Target, CBOR by its path, and
+// otherwise Query.
+//
+// One struct serves an action's input or output in all three. Its json tags
+// name the members and, by omitempty or omitzero, leave out empty ones; a nil
+// pointer is absent. Members are strings, booleans, numbers, []byte, [Time],
+// structs (an embedded one is inlined), slices and maps with string keys.
+// Further tags are for Query alone:
+//
+//	query:"Attribute"     the member's name, where it differs
+//	entry:"Name,Value"    what a map calls its keys and values, if not key and value
+//	queryjson:"messages"  its name in a reply to Accept: application/json
+type API struct {
+	// Namespace is the xmlns of Query replies.
+	Namespace string
+	// Flattened lists and maps repeat under their own name (Tag.1), as SQS's do.
+	// Otherwise they are wrapped (Tags.member.1, Attributes.entry.1).
+	Flattened bool
+	// ErrorPrefix goes before an error's code in __type: com.amazonaws.sqs#.
+	ErrorPrefix string
+	// Errors holds the errors that differ from the zero ErrorShape.
+	Errors map[awserr.Code]ErrorShape
+	// MaxBody is the longest request in bytes. 0 means 7 MiB.
+	MaxBody int64
+	// Log, if not nil, gets the failures that are sluice's own.
+	Log *slog.Logger
+
+	actions map[string]action
+}
+
+type action func(ctx context.Context, p protocol, body []byte) (output any, err error)
+
+// Empty is the input or the output of an action that has none.
+type Empty struct{}
+
+// Register adds an action. An [*awserr.Error] from handle is the caller's fault,
+// and any other error is the server's. A nil output counts as a zero one.
+func Register[In, Out any](api *API, name string, handle func(context.Context, *In) (*Out, error)) {
+	if api.actions == nil {
+		api.actions = map[string]action{}
+	}
+	api.actions[name] = func(ctx context.Context, p protocol, body []byte) (any, error) {
+		in := new(In)
+		if err := p.decode(body, in); err != nil {
+			return nil, err
+		}
+		out, err := handle(ctx, in)
+		if out == nil {
+			out = new(Out)
+		}
+		return out, err
+	}
+}
+
+// protocol is one of the ways in which an action's input and output travel.
+type protocol interface {
+	// decode must not keep body.
+	decode(body []byte, input any) error
+	encode(r *reply, output any) error
+	errorEncoder
+}
+
+type errorEncoder interface {
+	encodeError(r *reply, f failure)
+}
+
+// reply is an answer in the making.
+type reply struct {
+	*bytes.Buffer
+	header    http.Header
+	status    int
+	action    string
+	requestID string
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func newReply(w http.ResponseWriter) *reply {
+	return &reply{Buffer: buffers.Get().(*bytes.Buffer), header: w.Header(), status: http.StatusOK, requestID: NewRequestID()}
+}
+
+// send writes the reply in one piece, and gives up its buffer.
+func (r *reply) send(w http.ResponseWriter) {
+	r.header["X-Amzn-Requestid"] = []string{r.requestID}
+	r.header["Content-Length"] = []string{strconv.Itoa(r.Len())}
+	w.WriteHeader(r.status)
+	_, _ = w.Write(r.Bytes()) // fails only if the caller has gone
+	r.Reset()
+	buffers.Put(r.Buffer)
+}
+
+func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reply := newReply(w)
+	p, output, err := api.serve(w, r, reply)
+	if reply.Reset(); err == nil {
+		err = p.encode(reply, output)
+	}
+	if err != nil {
+		f := api.failureOf(err)
+		if f.Status >= http.StatusInternalServerError && api.Log != nil && r.Context().Err() == nil {
+			api.Log.Error("a call failed", "action", reply.action, "error", err)
+		}
+		reply.fail(p, f)
+	}
+	reply.send(w)
+}
+
+// serve runs the action that r names. It borrows reply's buffer for the request's body.
+func (api *API) serve(w http.ResponseWriter, r *http.Request, reply *reply) (p protocol, output any, err error) {
+	err = readBody(reply.Buffer, w, r, cmp.Or(api.MaxBody, defaultMaxBody))
+	if p, _, reply.action = rpcTarget(r); p == nil {
+		form, formErr := parseForm(r, reply.Bytes())
+		p, err = &query{api: api, form: form, asJSON: r.Header.Get("Accept") == "application/json"}, cmp.Or(err, formErr)
+		reply.action, CallOf(r.Context()).Query = form.Get("Action"), true
+	}
+	switch run := api.actions[reply.action]; {
+	case err != nil:
+	case reply.action == "" || r.Method != http.MethodPost && r.Method != http.MethodGet:
+		err = awserr.New(unknownOperation, "The request names no action.")
+	case run == nil:
+		err = InvalidAction(reply.action)
+	default:
+		output, err = run(r.Context(), p, reply.Bytes())
+	}
+	return p, output, err
+}
+
+// rpcTarget returns the protocol, service and action of a JSON or CBOR request.
+// For any other, the protocol is nil.
+func rpcTarget(r *http.Request) (p protocol, service, action string) {
+	if target := r.Header.Get("X-Amz-Target"); target != "" {
+		service, action, _ = strings.Cut(target, ".")
+		if r.Header.Get("Content-Type") == json11.contentType[0] {
+			return json11, service, action
+		}
+		return json10, service, action
+	}
+	if r.Header.Get("Smithy-Protocol") == cborName {
+		service, action, _ = strings.Cut(strings.TrimPrefix(r.URL.Path, "/service/"), "/operation/")
+		return cborProtocol{}, service, action
+	}
+	return nil, "", ""
+}
+
+// readBody reads no further than limit, and nothing of a body that says it is longer.
+func readBody(into *bytes.Buffer, w http.ResponseWriter, r *http.Request, limit int64) (err error) {
+	if r.Body != nil && r.ContentLength <= limit {
+		_, err = into.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over || r.ContentLength > limit {
+		into.Reset()
+		return awserr.New(requestTooLarge, "HTTP content length exceeded %d bytes.", limit)
+	}
+	if err != nil {
+		return awserr.New(serialization, "The request's body could not be read: %v", err)
+	}
+	return nil
+}
