@@ -20,7 +20,7 @@ import (
 // Limits on a deployment package. The first two are AWS's, in bytes.
 const (
 	MaxZip      = 50 << 20
-	maxUnzipped = 250 << 20
+	MaxUnzipped = 250 << 20
 	maxZipFiles = 100_000
 )
 
@@ -147,8 +147,8 @@ func unzip(archive []byte, dir string) error {
 	// The sizes can be trusted: archive/zip fails a file that outgrows its header.
 	var size uint64
 	for _, f := range r.File {
-		if size += min(f.UncompressedSize64, maxUnzipped+1); size > maxUnzipped {
-			return invalid("Unzipped size must be smaller than %d bytes", maxUnzipped)
+		if size += min(f.UncompressedSize64, MaxUnzipped+1); size > MaxUnzipped {
+			return invalid("Unzipped size must be smaller than %d bytes", MaxUnzipped)
 		}
 	}
 	root, err := os.OpenRoot(dir)

@@ -240,7 +240,7 @@ func (s *Service) Revise(name, revisionID string, change func(*Config)) (Functio
 	if f.Version != Latest {
 		return f, invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
 	}
-	if err := checkRevision(revisionID, f.RevisionID); err != nil {
+	if err := CheckRevision(revisionID, f.RevisionID); err != nil {
 		return f, err
 	}
 	c := f.clone()
@@ -258,7 +258,9 @@ func (s *Service) Revise(name, revisionID string, change func(*Config)) (Functio
 	return s.Get(f.Name)
 }
 
-func checkRevision(given, current string) error {
+// CheckRevision refuses a change that was meant for a revision other than the
+// current one. A change that names none is let through.
+func CheckRevision(given, current string) error {
 	if given != "" && given != current {
 		return awserr.New(PreconditionFailed, "The Revision Id provided does not match the latest Revision Id. "+
 			"Call the GetFunction/GetAlias API to retrieve the latest Revision Id")

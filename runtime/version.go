@@ -17,7 +17,7 @@ import (
 func (s *Service) Publish(name, description, revisionID string) (Function, error) {
 	return write(s, name, func(t target) (Function, error) {
 		f := t.function
-		if err := cmp.Or(checkRevision(revisionID, f.Latest.RevisionID), checkLength("description", description, 256)); err != nil {
+		if err := cmp.Or(CheckRevision(revisionID, f.Latest.RevisionID), checkLength("description", description, 256)); err != nil {
 			return Function{}, err
 		}
 		if n := len(f.Published); n == 0 || f.Published[n-1].RevisionID != f.Latest.RevisionID {
@@ -133,7 +133,7 @@ func (s *Service) CreateAlias(function string, a Alias) (Alias, error) {
 func (s *Service) UpdateAlias(function, name, revisionID string, change func(*Alias)) (Alias, error) {
 	return write(s, function, func(t target) (Alias, error) {
 		a, err := t.alias(name)
-		if err := cmp.Or(err, checkRevision(revisionID, a.RevisionID)); err != nil {
+		if err := cmp.Or(err, CheckRevision(revisionID, a.RevisionID)); err != nil {
 			return a, err
 		}
 		change(&a)

@@ -1,0 +1,248 @@
+package build
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/sluice/sluice/runtime"
+)
+
+const (
+	// quiet is how long files must stay as they are. Saving one is several events.
+	quiet = 50 * time.Millisecond
+	// maxEchoes is how many builds running may change a file before it is taken
+	// for their own output.
+	maxEchoes = 2
+)
+
+// Watch calls changed with new code, or with why there is none, whenever the code
+// at path changes. For Go source that includes the local packages that it
+// imports; a folder of other source is passed on as it is. Watch makes no first
+// build. It calls changed from one goroutine, until ctx ends or stop returns.
+func Watch(ctx context.Context, path, outDir string, changed func(runtime.Code, error)) (stop func(), err error) {
+	w := &watcher{changed: changed}
+	w.build = func(ctx context.Context) (runtime.Code, error) { return Resolve(ctx, path, outDir) }
+	if info, err := os.Stat(path); err == nil && info.IsDir() && !IsGo(path) {
+		w.wholeTree = true
+		w.build = func(context.Context) (runtime.Code, error) { return runtime.Code{Dir: w.path}, nil }
+	}
+	return w.start(ctx, path, outDir)
+}
+
+// WatchMake is Watch for a function that [Make] builds.
+func WatchMake(ctx context.Context, dir, logicalID, outDir string, changed func(runtime.Code, error)) (stop func(), err error) {
+	w := &watcher{changed: changed, wholeTree: true, echoes: map[string]int{}}
+	w.build = func(ctx context.Context) (runtime.Code, error) { return Make(ctx, dir, logicalID, outDir) }
+	return w.start(ctx, dir, outDir)
+}
+
+type watcher struct {
+	path, outDir string // absolute
+	wholeTree    bool   // any file under path counts
+	build        func(context.Context) (runtime.Code, error)
+	changed      func(runtime.Code, error)
+	echoes       map[string]int // by file; nil if a build cannot write among its sources
+
+	events   *fsnotify.Watcher
+	isGo     bool
+	embedded map[string]bool // folders that go:embed takes files from
+	module   string          // the main module's folder
+	broken   bool            // the last build failed
+}
+
+func (w *watcher) start(ctx context.Context, path, outDir string) (stop func(), err error) {
+	if w.outDir, err = filepath.Abs(outDir); err != nil {
+		return nil, err
+	}
+	if w.path, err = filepath.Abs(path); err == nil {
+		w.path, err = filepath.EvalSymlinks(w.path)
+	}
+	if err == nil {
+		w.events, err = fsnotify.NewWatcher()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("watch %s: %w", path, err)
+	}
+	if err := w.survey(ctx); err != nil {
+		_ = w.events.Close()
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		defer w.events.Close()
+		w.run(ctx)
+	})
+	return func() {
+		cancel()
+		wg.Wait()
+	}, nil
+}
+
+func (w *watcher) run(ctx context.Context) {
+	for again := false; again || len(w.collect(ctx, nil)) > 0; {
+		// The survey comes first, so that no edit falls between a build and a new watch.
+		surveyErr := w.survey(ctx)
+		code, err := w.build(ctx)
+		if w.broken = err != nil; w.broken && w.module != "" {
+			_ = w.addTree(w.module) // the cure may be a package that does not exist yet
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if w.changed(code, err); surveyErr != nil {
+			w.changed(runtime.Code{}, surveyErr)
+		}
+		again = w.edited(w.collect(ctx, time.After(quiet)))
+	}
+}
+
+// edited reports whether any of the files that changed during a build calls for another.
+func (w *watcher) edited(files map[string]bool) (edited bool) {
+	if w.echoes == nil {
+		return len(files) > 0
+	}
+	maps.DeleteFunc(w.echoes, func(file string, _ int) bool { return !files[file] })
+	for file := range files {
+		w.echoes[file]++
+		edited = edited || w.echoes[file] <= maxEchoes
+	}
+	return edited
+}
+
+// collect returns the files that change, once they have been quiet for a moment.
+// It returns none if giveUp comes before the first, or ctx ends.
+func (w *watcher) collect(ctx context.Context, giveUp <-chan time.Time) map[string]bool {
+	files := map[string]bool{}
+	for done := giveUp; ; {
+		select {
+		case e := <-w.events.Events:
+			if !w.matters(e) {
+				continue
+			}
+			files[e.Name] = true
+		case <-w.events.Errors: // events were lost
+			files[w.path] = true
+		case <-done:
+			return files
+		case <-ctx.Done():
+			return nil
+		}
+		done = time.After(quiet)
+	}
+}
+
+var goInputs = []string{".mod", ".sum", ".work", ".c", ".h", ".s"}
+
+func (w *watcher) matters(e fsnotify.Event) bool {
+	switch {
+	case e.Name == w.path:
+		return true
+	case e.Op == fsnotify.Chmod || w.ignores(e.Name):
+		return false
+	case w.wholeTree && strings.HasPrefix(e.Name, w.path+string(filepath.Separator)):
+		return true
+	case !w.isGo:
+		return false
+	}
+	if info, err := os.Stat(e.Name); err == nil && info.IsDir() {
+		return w.broken
+	}
+	return isGoSource(e.Name) || slices.Contains(goInputs, filepath.Ext(e.Name)) || w.embedded[filepath.Dir(e.Name)]
+}
+
+// ignores reports whether a file or folder is an editor's or a tool's, not the user's.
+func (w *watcher) ignores(path string) bool {
+	name := filepath.Base(path)
+	return path == w.outDir || name == "node_modules" || name == "__pycache__" ||
+		strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
+}
+
+// survey watches the folders that the code now depends on. Files are not watched
+// themselves, since editors and compilers replace them.
+func (w *watcher) survey(ctx context.Context) error {
+	dir, pattern := goTarget(w.path)
+	err := w.add(dir)
+	if w.wholeTree {
+		err = cmp.Or(err, w.addTree(dir))
+	}
+	if w.isGo = w.isGo || IsGo(w.path); !w.isGo {
+		return err
+	}
+	// With -e it lists what it can, and the build reports the rest.
+	listing, _ := command(ctx, dir, "go", "list", "-e", "-deps", "-json=Dir,Standard,Module,EmbedFiles", pattern).Output()
+	w.embedded = map[string]bool{}
+	for decoder := json.NewDecoder(bytes.NewReader(listing)); ; {
+		var p goPackage
+		if decoder.Decode(&p) != nil {
+			return err
+		}
+		if !p.isLocal() {
+			continue
+		}
+		dirs := []string{p.Dir}
+		if p.Module != nil {
+			if dirs = append(dirs, p.Module.Dir); p.Module.Main {
+				w.module = p.Module.Dir
+			}
+		}
+		for _, file := range p.EmbedFiles {
+			dirs = append(dirs, filepath.Dir(filepath.Join(p.Dir, file)))
+			w.embedded[dirs[len(dirs)-1]] = true
+		}
+		for _, dir := range dirs {
+			err = cmp.Or(err, w.add(dir))
+		}
+	}
+}
+
+// goPackage is what go list says of a package.
+type goPackage struct {
+	Dir        string
+	Standard   bool
+	EmbedFiles []string
+	Module     *struct {
+		Dir     string
+		Main    bool
+		Replace *struct{ Version string }
+	}
+}
+
+// isLocal reports whether the user can edit the package.
+func (p goPackage) isLocal() bool {
+	m := p.Module
+	return p.Dir != "" && !p.Standard && (m == nil || m.Main || m.Replace != nil && m.Replace.Version == "")
+}
+
+func (w *watcher) add(dir string) error {
+	if err := w.events.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("watch %s: %w", dir, err)
+	}
+	return nil
+}
+
+func (w *watcher) addTree(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir():
+			return nil // what cannot be read is not code
+		case path != root && w.ignores(path):
+			return filepath.SkipDir
+		}
+		return w.add(path)
+	})
+}
