@@ -111,6 +111,5 @@ func (c *Clock) jump(t int64) {
 		c.frozen.Store(t)
 	default:
 		c.offset.Add(ahead)
-		c.resetAlarm()
 	}
 }

@@ -53,15 +53,21 @@ func (c *Clock) Idle(ctx context.Context) (next time.Time, err error) {
 	return next, context.Cause(ctx)
 }
 
-// Skip moves to limit or to the earliest timer, whichever is first, and fires
-// what is due. It returns how far it moved, which is nowhere if the clock is held.
-func (c *Clock) Skip(limit time.Time) time.Duration {
+// Skip moves to limit or to the earliest timer, whichever is first, unless the
+// clock is held. It tells moved how far it went, and then fires what is due.
+func (c *Clock) Skip(limit time.Time, moved func(time.Duration)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.holds > 0 {
-		return 0
+		return
 	}
-	return c.step(limit.UnixNano())
+	if distance := c.step(limit.UnixNano()); distance > 0 && moved != nil {
+		c.mu.Unlock()
+		moved(distance)
+		c.mu.Lock()
+	}
+	c.fireDue()
+	c.resetAlarm()
 }
 
 // Advance moves the clock by d whether or not it is held, firing each timer on
@@ -70,11 +76,13 @@ func (c *Clock) Advance(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	end := c.now() + int64(d)
-	for c.step(end); c.now() < end; {
+	for c.fireDue(); c.now() < end; c.fireDue() {
 		c.step(end)
 	}
+	c.resetAlarm()
 }
 
+// step moves to limit or to the earliest timer, and returns how far that was.
 func (c *Clock) step(limit int64) time.Duration {
 	if _, key, ok := c.timers.First(); ok {
 		limit = min(limit, key.Major)
@@ -86,6 +94,5 @@ func (c *Clock) step(limit int64) time.Duration {
 		c.mu.Lock()
 	}
 	c.jump(limit)
-	c.fireDue()
 	return distance
 }

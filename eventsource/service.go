@@ -104,6 +104,9 @@ func (s *Service) newDriver(source Source) *driver {
 // Resume starts the mappings polling, and those that are added later.
 func (s *Service) Resume() { s.setActive(true) }
 
+// Pause treats every mapping as disabled, until Resume.
+func (s *Service) Pause() { s.setActive(false) }
+
 func (s *Service) setActive(active bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -116,7 +119,7 @@ func (s *Service) setActive(active bool) {
 // Shutdown stops polling, and waits until the batches that have been received
 // are done, or ctx ends. It may be called again to wait again.
 func (s *Service) Shutdown(ctx context.Context) error {
-	s.setActive(false)
+	s.Pause()
 	s.stopPolling()
 	done := make(chan struct{})
 	go func() {

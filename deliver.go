@@ -1,0 +1,30 @@
+package sluice
+
+import (
+	"context"
+
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
+)
+
+// deliver sends the outcome of an asynchronous invocation to a queue or a topic.
+func (s *Server) deliver(ctx context.Context, targetARN, body string, list []runtime.Attribute) error {
+	attributes := queue.Attributes{}
+	for _, a := range list {
+		attributes[a.Name] = queue.Attribute{DataType: a.DataType, StringValue: a.Value}
+	}
+	if target, _ := arn.Parse(targetARN); target.Service == "sns" {
+		t, err := s.topics.Find(targetARN)
+		if err == nil {
+			_, err = t.Publish(ctx, topic.Message{Body: body, Attributes: attributes})
+		}
+		return err
+	}
+	q, err := s.queues.Find(targetARN)
+	if err == nil {
+		_, err = q.Send(ctx, queue.Message{Body: body, Attributes: attributes})
+	}
+	return err
+}

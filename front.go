@@ -1,0 +1,98 @@
+package sluice
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// front is a server's port.
+type front struct {
+	listener net.Listener // nil if the server is offline
+	url      string
+	loopback bool
+	handler  func() http.Handler // built when first needed, which in most tests is never
+
+	server    *http.Server
+	interrupt context.CancelFunc // ends long polls and event streams
+	serving   sync.WaitGroup
+}
+
+// Nothing listens on this port, so an offline server's handler processes fail
+// to connect instead of calling AWS.
+const refusingURL = "http://127.0.0.1:1"
+
+// A client that stalls keeps its connection for no longer than this.
+const (
+	readHeaderTimeout = 10 * time.Second
+	readTimeout       = time.Minute
+	idleTimeout       = 2 * time.Minute
+	closeTimeout      = time.Second
+)
+
+// URL returns the server's endpoint, such as http://127.0.0.1:4566.
+func (s *Server) URL() string { return s.front.url }
+
+// Handler returns all that the server answers on its port.
+func (s *Server) Handler() http.Handler { return s.front.handler() }
+
+func (s *Server) listen() (err error) {
+	f := &s.front
+	f.listener, f.url, f.loopback, f.handler = s.options.Listener, refusingURL, true, sync.OnceValue(s.routes)
+	if s.options.Offline {
+		f.listener = nil
+		return nil
+	}
+	if f.listener == nil {
+		if f.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return fmt.Errorf("listen on loopback: %w", err)
+		}
+	}
+	if addr, ok := f.listener.Addr().(*net.TCPAddr); ok {
+		local := *addr
+		if f.loopback = addr.IP.IsLoopback(); addr.IP.IsUnspecified() {
+			local.IP = net.IPv4(127, 0, 0, 1)
+		}
+		f.url = "http://" + local.String()
+	}
+	return nil
+}
+
+func (s *Server) serve() {
+	f := &s.front
+	if f.listener == nil {
+		return
+	}
+	var requests context.Context
+	requests, f.interrupt = context.WithCancel(context.Background())
+	f.server = &http.Server{
+		Handler:           s.Handler(),
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: readHeaderTimeout,
+		ReadTimeout:       readTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
+	}
+	f.serving.Go(func() { _ = f.server.Serve(f.listener) }) // it returns only when closed
+}
+
+func (f *front) close() error {
+	switch {
+	case f.listener == nil:
+		return nil
+	case f.server == nil:
+		return f.listener.Close()
+	}
+	defer f.serving.Wait()
+	f.interrupt()
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if f.server.Shutdown(ctx) != nil { // some client is not reading its answer
+		return f.server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+// Package feed takes messages from people, in files or typed, to a queue or a
+// topic. It fills in what AWS would demand and a person should not have to give.
+package feed
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/topic"
+)
+
+// Message is one message to send.
+type Message struct {
+	Body       string           `json:"body"`
+	Attributes queue.Attributes `json:"attributes,omitempty"`
+	Group      string           `json:"group,omitempty"`
+	// DeduplicationID is for FIFO. Without one, no message is a duplicate.
+	DeduplicationID string `json:"deduplication_id,omitempty"`
+	DelaySeconds    *int   `json:"delay,omitempty"`
+	// Line is where a file had it, for errors.
+	Line int `json:"line,omitempty"`
+}
+
+// Request is messages for one queue or topic.
+type Request struct {
+	// To is its name or ARN. It may be empty if there is only one to choose.
+	To       string    `json:"to,omitempty"`
+	Messages []Message `json:"messages"`
+	// Group is the message group of all the messages. GroupBy takes each one's
+	// from a field of its JSON body, such as customer.id.
+	Group   string `json:"group,omitempty"`
+	GroupBy string `json:"group_by,omitempty"`
+}
+
+// Sent says what a request came to.
+type Sent struct {
+	To  string   `json:"to"` // an ARN
+	IDs []string `json:"message_ids"`
+}
+
+// defaultGroup is the group of a FIFO message that is given none.
+const defaultGroup = "default"
+
+// Feeder sends to a server's queues and topics.
+type Feeder struct {
+	Queues *queue.Service
+	Topics *topic.Service
+}
+
+// Send sends all of a request's messages or, if one is refused, none.
+func (f Feeder) Send(ctx context.Context, r Request) (sent Sent, err error) {
+	q, t, err := f.find(r.To)
+	if err != nil {
+		return sent, err
+	}
+	messages, err := r.complete(q != nil && q.Settings().FIFO || t != nil && t.FIFO())
+	if err != nil {
+		return sent, err
+	}
+	if q != nil {
+		sent, err = send(ctx, q, messages)
+	} else {
+		sent, err = publish(ctx, t, messages)
+	}
+	if refused, ok := errors.AsType[*queue.MessageError](err); ok {
+		err = r.errorAt(refused.Index, refused.Err)
+	}
+	return sent, err
+}
+
+func send(ctx context.Context, q *queue.Queue, messages []queue.Message) (Sent, error) {
+	answers, err := q.SendAll(ctx, messages)
+	sent := Sent{To: q.ARN(), IDs: make([]string, len(answers))}
+	for i, answer := range answers {
+		sent.IDs[i] = answer.ID
+	}
+	return sent, err
+}
+
+func publish(ctx context.Context, t *topic.Topic, messages []queue.Message) (Sent, error) {
+	notifications := make([]topic.Message, len(messages))
+	for i, m := range messages {
+		if m.Delay != nil {
+			return Sent{}, awserr.New(awserr.InvalidParameterValue, "%s is a topic, and only a queue takes a delay", t.ID().Name)
+		}
+		notifications[i] = topic.Message{Body: m.Body, Attributes: m.Attributes, GroupID: m.GroupID, DeduplicationID: m.DeduplicationID}
+	}
+	answers, err := t.PublishAll(ctx, notifications)
+	sent := Sent{To: t.ARN(), IDs: make([]string, len(answers))}
+	for i, answer := range answers {
+		sent.IDs[i] = answer.ID
+	}
+	return sent, err
+}
+
+// find returns the queue or the topic that a request is for.
+func (f Feeder) find(name string) (*queue.Queue, *topic.Topic, error) {
+	if name == "" {
+		inlets := f.inlets()
+		if len(inlets) != 1 {
+			return nil, nil, awserr.New(awserr.MissingParameter, "say which queue to send to%s", f.choices())
+		}
+		name = inlets[0]
+	}
+	// With --fifo, the queue of the function orders is orders.fifo.
+	for _, candidate := range []string{name, name + ".fifo"} {
+		if q, err := f.Queues.Find(candidate); err == nil {
+			return q, nil, nil
+		}
+		if t, err := f.Topics.Find(candidate); err == nil {
+			return nil, t, nil
+		}
+	}
+	return nil, nil, awserr.New(awserr.ResourceNotFound, "there is no queue or topic %q%s", name, f.choices())
+}
+
+// inlets returns where messages plainly come in: the topics or, if
+// there are none, the queues that are not dead-letter queues.
+func (f Feeder) inlets() (arns []string) {
+	for _, t := range f.Topics.All() {
+		arns = append(arns, t.ARN())
+	}
+	if len(arns) > 0 {
+		return arns
+	}
+	queues, deadLetter := f.Queues.All(), map[string]bool{}
+	for _, q := range queues {
+		arns, deadLetter[q.Settings().Redrive.DeadLetterTargetARN] = append(arns, q.ARN()), true
+	}
+	return slices.DeleteFunc(arns, func(arn string) bool { return deadLetter[arn] })
+}
+
+func (f Feeder) choices() string {
+	var names []string
+	for _, t := range f.Topics.All() {
+		names = append(names, t.ID().Name)
+	}
+	for _, q := range f.Queues.All() {
+		names = append(names, q.Name())
+	}
+	const shown = 10
+	switch {
+	case len(names) == 0:
+		return "; this server has none"
+	case len(names) > shown:
+		names = append(names[:shown], "…")
+	}
+	return "; choose from " + strings.Join(names, ", ")
+}
+
+// complete returns the messages with their groups and deduplication ids.
+func (r Request) complete(fifo bool) ([]queue.Message, error) {
+	if r.Group != "" && r.GroupBy != "" {
+		return nil, awserr.New(awserr.InvalidParameterValue, "give a group or a field to group by, not both")
+	}
+	messages := make([]queue.Message, len(r.Messages))
+	for i, given := range r.Messages {
+		m := queue.Message{
+			Body: given.Body, Attributes: given.Attributes, GroupID: cmp.Or(r.Group, given.Group), DeduplicationID: given.DeduplicationID,
+		}
+		if given.DelaySeconds != nil {
+			m.Delay = new(time.Duration(*given.DelaySeconds) * time.Second)
+		}
+		if r.GroupBy != "" {
+			var found bool
+			if m.GroupID, found = field(m.Body, r.GroupBy); !found {
+				return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue,
+					"it has no string or number in the JSON field %q to group by", r.GroupBy))
+			}
+		}
+		if fifo {
+			m.GroupID, m.DeduplicationID = cmp.Or(m.GroupID, defaultGroup), cmp.Or(m.DeduplicationID, uuid.NewString())
+		}
+		messages[i] = m
+	}
+	return messages, nil
+}
+
+func (r Request) errorAt(index int, err error) error {
+	m := r.Messages[index]
+	where := fmt.Sprint("message ", index+1)
+	if m.Line > 0 {
+		where = fmt.Sprint("line ", m.Line)
+	}
+	return fmt.Errorf("%s (%d bytes) is refused, so nothing was sent: %w", where, len(m.Body), err)
+}
+
+// field returns the string or number at a dotted path in a JSON body.
+func field(body, path string) (value string, found bool) {
+	raw := json.RawMessage(body)
+	for key := range strings.SplitSeq(path, ".") {
+		var object map[string]json.RawMessage
+		if json.Unmarshal(raw, &object) != nil {
+			return "", false
+		}
+		raw = object[key]
+	}
+	var number json.Number
+	if json.Unmarshal(raw, &value) != nil && json.Unmarshal(raw, &number) == nil {
+		value = number.String()
+	}
+	return value, value != ""
+}

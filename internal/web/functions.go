@@ -1,0 +1,34 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/runtime"
+)
+
+// Invoke asks for a function to be invoked.
+type Invoke struct {
+	Payload string `json:"payload"` // the event, as JSON text
+	Async   bool   `json:"async,omitempty"`
+}
+
+// Invoked is how an invocation ended. For an asynchronous one it has only RequestID.
+type Invoked struct {
+	RequestID string          `json:"request_id"`
+	Outcome   journal.Outcome `json:"outcome,omitempty"`
+	Failed    bool            `json:"failed"`
+	Response  string          `json:"response"`
+	Duration  float64         `json:"duration"` // in seconds
+	Log       string          `json:"log"`
+}
+
+func (s Server) invoke(r *http.Request, in Invoke) (Invoked, error) {
+	request := runtime.Request{Function: s.name(r, "function"), Payload: []byte(in.Payload), Tail: true}
+	if in.Async {
+		id, err := s.Functions.InvokeAsync(r.Context(), request)
+		return Invoked{RequestID: id}, err
+	}
+	result, err := s.Functions.Invoke(r.Context(), request)
+	return Invoked{result.RequestID, result.Outcome, result.Failed, string(result.Payload), result.Duration.Seconds(), result.Log}, err
+}

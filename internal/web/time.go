@@ -1,0 +1,46 @@
+package web
+
+import (
+	"net/http"
+	"time"
+)
+
+// Advance asks for the clock to be moved on.
+type Advance struct {
+	Seconds float64 `json:"seconds"`
+	Force   bool    `json:"force,omitempty"`
+}
+
+// Drain asks for every wait to be skipped.
+type Drain struct {
+	MaxDeliveries int  `json:"max_deliveries,omitempty"`
+	Force         bool `json:"force,omitempty"`
+}
+
+// Moved answers both.
+type Moved struct {
+	Skipped float64   `json:"skipped"` // by this call, in seconds
+	Now     time.Time `json:"now"`
+	Queues  []Queue   `json:"queues"`
+}
+
+// The clock counts nanoseconds in 64 bits, and has no need to come near their end.
+const maxAdvance = 365 * 24 * time.Hour
+
+func (s Server) advance(r *http.Request, request Advance) (Moved, error) {
+	if request.Seconds < 0 || request.Seconds > maxAdvance.Seconds() {
+		return Moved{}, invalid("cannot advance by %v seconds; give from 0 up to a year", request.Seconds)
+	}
+	return s.moved(s.Advance(r.Context(), time.Duration(request.Seconds*float64(time.Second)), request.Force))
+}
+
+func (s Server) drain(r *http.Request, request Drain) (Moved, error) {
+	if request.MaxDeliveries < 0 {
+		return Moved{}, invalid("max_deliveries is %d; give 1 or more", request.MaxDeliveries)
+	}
+	return s.moved(s.Drain(r.Context(), request.MaxDeliveries, request.Force))
+}
+
+func (s Server) moved(skipped time.Duration, err error) (Moved, error) {
+	return Moved{skipped.Seconds(), s.Clock.Now(), describe(s.Queues.All(), queueOf)}, err
+}

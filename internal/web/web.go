@@ -1,0 +1,132 @@
+// Package web is sluice's own HTTP interface: the inspection API under /api/,
+// which the command line uses too, and a [Client] for it.
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
+)
+
+// Server is what the API shows and acts on.
+type Server struct {
+	Clock     *clock.Clock
+	Journal   *journal.Journal
+	Queues    *queue.Service
+	Topics    *topic.Service
+	Functions *runtime.Service
+	Mappings  *eventsource.Service
+
+	Region, Account string
+	// Resolve turns a logical id into a name, and leaves a name as it is.
+	Resolve func(name string) string
+	// Advance and Drain return how much time they skipped.
+	Advance func(ctx context.Context, d time.Duration, force bool) (time.Duration, error)
+	Drain   func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error)
+}
+
+// Routes adds the API to r.
+func Routes(r chi.Router, s Server) {
+	r.Route("/api", func(r chi.Router) {
+		r.Get("/status", handle(s.status))
+		r.Get("/events", handle(s.events))
+		r.Post("/send", handle(s.send))
+		r.Post("/advance", handle(s.advance))
+		r.Post("/drain", handle(s.drain))
+		r.Get("/queues/{queue}/messages", handle(s.peek))
+		r.Post("/queues/{queue}/redrive", handle(s.redrive))
+		r.Get("/queues/{queue}/redrive", handle(s.redriveProgress))
+		r.Delete("/queues/{queue}/redrive", handle(s.cancelRedrive))
+		r.Post("/functions/{function}/invoke", handle(s.invoke))
+		r.NotFound(handle(func(r *http.Request, _ none) (none, error) {
+			return none{}, awserr.New(awserr.ResourceNotFound, "the API has no %s", r.URL.Path)
+		}))
+	})
+}
+
+// none is the body of a call that has none.
+type none struct{}
+
+// Error is the body of every answer but 200.
+type Error struct {
+	Message string `json:"error"`
+	Status  int    `json:"-"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// maxBody leaves room for a file of messages.
+const maxBody = 256 << 20
+
+// handle serves a function from a JSON body, which may be empty, to a JSON answer.
+func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		var answer any
+		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&in)
+		if err == nil || errors.Is(err, io.EOF) {
+			answer, err = serve(r, in)
+		} else {
+			err = invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if err != nil {
+			w.WriteHeader(statusOf(err))
+			answer = Error{Message: err.Error()}
+		}
+		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
+	}
+}
+
+func statusOf(err error) int {
+	switch awserr.CodeOf(err) {
+	case "":
+		return http.StatusConflict // the server cannot do it as things stand
+	case awserr.ResourceNotFound, queue.QueueDoesNotExist:
+		return http.StatusNotFound
+	case awserr.TooManyRequests:
+		return http.StatusTooManyRequests
+	}
+	return http.StatusBadRequest
+}
+
+func invalid(format string, args ...any) error {
+	return awserr.New(awserr.InvalidParameterValue, format, args...)
+}
+
+// name returns the name or ARN in a part of the path.
+func (s Server) name(r *http.Request, part string) string {
+	name, _ := url.PathUnescape(chi.URLParam(r, part)) // net/http has checked the escapes
+	return s.Resolve(name)
+}
+
+// number returns a query parameter, or fallback if it is absent.
+func number(r *http.Request, parameter string, fallback uint64) (uint64, error) {
+	text := r.URL.Query().Get(parameter)
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseUint(text, 10, 63)
+	if err != nil {
+		return 0, invalid("%s is %q; give a whole number, 0 or more", parameter, text)
+	}
+	return n, nil
+}

@@ -1,0 +1,167 @@
+package journal
+
+import "sync"
+
+// Fate is what has become of a message.
+type Fate string
+
+// Each message has one fate.
+const (
+	FateSucceeded    Fate = "succeeded"     // deleted, and a delivery succeeded
+	FateDeadLettered Fate = "dead_lettered" // even if a delivery succeeded
+	FateFiltered     Fate = "filtered"
+	FateLost         Fate = "lost" // deleted, purged or expired, with no success
+	FateUnfinished   Fate = "unfinished"
+)
+
+// Totals count messages by fate. The five fates add up to Sent.
+type Totals struct {
+	Sent         int `json:"sent"`
+	Succeeded    int `json:"succeeded"`
+	DeadLettered int `json:"dead_lettered"`
+	Filtered     int `json:"filtered"`
+	Lost         int `json:"lost"`
+	Unfinished   int `json:"unfinished"`
+	// Deliveries counts each time that a message was handed to a handler.
+	Deliveries int `json:"deliveries"`
+	// Duplicates are the deliveries of a message for which another was still
+	// running or had succeeded.
+	Duplicates int `json:"duplicates"`
+}
+
+func (t *Totals) count(fate Fate, n int) {
+	switch fate {
+	case FateSucceeded:
+		t.Succeeded += n
+	case FateDeadLettered:
+		t.DeadLettered += n
+	case FateFiltered:
+		t.Filtered += n
+	case FateLost:
+		t.Lost += n
+	default:
+		t.Unfinished += n
+	}
+}
+
+// Life is one message's account.
+type Life struct {
+	Queue                  string // the ARN of the queue that it was sent to
+	Deliveries, Duplicates int
+	Running                int  // deliveries
+	Succeeded              bool // some delivery did
+
+	failed, filtered, deadLettered, gone bool
+}
+
+// Fate returns what has become of the message so far.
+func (l *Life) Fate() Fate {
+	switch {
+	case l.deadLettered:
+		return FateDeadLettered
+	case l.filtered:
+		return FateFiltered
+	case l.gone && l.Succeeded:
+		return FateSucceeded
+	case l.gone && l.Running == 0:
+		return FateLost
+	}
+	return FateUnfinished
+}
+
+// Tally keeps the account of every message that it sees sent. Unlike a Journal
+// it forgets nothing, so it is for a run or a test, not for a server. It is safe
+// for concurrent use, and the zero Tally counts every queue.
+type Tally struct {
+	// Counts, if not nil, says whether messages sent to a queue are counted.
+	Counts func(queueARN string) bool
+
+	mu     sync.Mutex
+	lives  map[string]*Life
+	totals Totals
+}
+
+// Totals returns the account so far.
+func (t *Tally) Totals() Totals {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.totals
+}
+
+// Life returns one message's account so far.
+func (t *Tally) Life(messageID string) (life Life, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if l := t.lives[messageID]; l != nil {
+		return *l, true
+	}
+	return life, false
+}
+
+// Observe takes the next event. Give it to [Journal.Subscribe].
+func (t *Tally) Observe(e Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch e.Kind {
+	case Sent:
+		t.add(&e)
+	case Purged:
+		for _, l := range t.lives {
+			if l.Queue == e.Queue && !l.gone {
+				t.apply(l, &e, nil)
+			}
+		}
+	case InvocationStarted, BatchAnswered, Filtered, Deleted, DeadLettered, RetentionExpired:
+		for i := range e.Messages {
+			if l := t.lives[e.Messages[i].ID]; l != nil {
+				t.apply(l, &e, &e.Messages[i])
+			}
+		}
+	}
+}
+
+func (t *Tally) add(e *Event) {
+	if t.Counts != nil && !t.Counts(e.Queue) {
+		return
+	}
+	if t.lives == nil {
+		t.lives = map[string]*Life{}
+	}
+	lives := make([]Life, len(e.Messages))
+	for i := range e.Messages {
+		lives[i].Queue = e.Queue
+		t.lives[e.Messages[i].ID] = &lives[i]
+	}
+	t.totals.Sent += len(lives)
+	t.totals.Unfinished += len(lives)
+}
+
+func (t *Tally) apply(l *Life, e *Event, m *Message) {
+	t.totals.count(l.Fate(), -1)
+	switch e.Kind {
+	case InvocationStarted:
+		// A dead-letter queue's own handler is not repeating the first one's work.
+		if (l.Running > 0 || l.Succeeded) && e.Queue == l.Queue {
+			l.Duplicates++
+			t.totals.Duplicates++
+		}
+		l.Running++
+		l.Deliveries++
+		t.totals.Deliveries++
+	case BatchAnswered:
+		if e.RequestID != "" { // or the invocation was refused
+			l.Running = max(0, l.Running-1)
+		}
+		l.Succeeded, l.failed = l.Succeeded || !m.Failed, m.Failed
+	case Filtered:
+		l.filtered = true
+	case DeadLettered:
+		l.deadLettered = true
+	case Deleted:
+		// A plain consumer says that it has succeeded by deleting.
+		l.gone, l.Succeeded = true, l.Succeeded || e.Mapping == "" && l.Running == 0 && !l.failed
+	default:
+		l.gone = true
+	}
+	t.totals.count(l.Fate(), +1)
+}

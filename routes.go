@@ -1,0 +1,65 @@
+package sluice
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/sluice/sluice/internal/awsapi"
+	"github.com/sluice/sluice/internal/awsapi/lambdaapi"
+	"github.com/sluice/sluice/internal/awsapi/sqsapi"
+	"github.com/sluice/sluice/internal/guard"
+	"github.com/sluice/sluice/internal/web"
+)
+
+// routes gives sluice's own paths to package web, and all others to AWS's APIs.
+func (s *Server) routes() http.Handler {
+	r := chi.NewRouter()
+	r.Use(guard.Middleware(s.options.AllowHosts))
+	r.Get("/healthz", s.health)
+	web.Routes(r, s.inspection())
+	r.Handle("/*", s.awsAPIs())
+	return r
+}
+
+func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	if err := s.offsets().Sync(); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+func (s *Server) awsAPIs() http.Handler {
+	o := s.options
+	lambda := chi.NewRouter()
+	lambdaapi.Routes(lambda, lambdaapi.Options{
+		Functions: s.functions, Mappings: s.mappings, AllowCode: s.front.loopback || o.AllowRemoteCode,
+	})
+	services := map[string]http.Handler{
+		"lambda": lambda,
+		"sqs":    sqsapi.Handler(sqsapi.Options{Queues: s.queues, Log: o.Logger}),
+	}
+	maps.Copy(services, o.Services)
+	return awsapi.Router(awsapi.Options{
+		Services: services, Fallback: o.Fallback, Region: o.Region, Account: o.Account, Strict: o.Strict,
+		Actor: s.functions.Actor, Journal: s.journal, Clock: s.clock,
+	})
+}
+
+func (s *Server) inspection() web.Server {
+	return web.Server{
+		Clock: s.clock, Journal: s.journal, Queues: s.queues, Topics: s.topics, Functions: s.functions, Mappings: s.mappings,
+		Region: s.options.Region, Account: s.options.Account, Resolve: s.Resolve,
+		Advance: func(ctx context.Context, d time.Duration, force bool) (time.Duration, error) {
+			return s.Advance(ctx, d, SkipOptions{Force: force})
+		},
+		Drain: func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error) {
+			return s.Drain(ctx, SkipOptions{Force: force, MaxDeliveries: maxDeliveries})
+		},
+	}
+}

@@ -1,0 +1,187 @@
+// Package sluice runs AWS Lambda functions behind SQS queues on one machine, the
+// way AWS does, and records what happens to every message.
+//
+// A [Server] is given a [Stack] of queues, functions and mappings. It answers
+// AWS's HTTP APIs, and can skip the waits between retries. Two servers in one
+// process do not meet. For tests, package sluicetest wraps it in virtual time.
+package sluice
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
+)
+
+// The region and the account of a server that is given none.
+const (
+	DefaultRegion  = "us-east-1"
+	DefaultAccount = "123456789012"
+)
+
+// Store makes a server durable. Package store has the one that there is.
+type Store interface {
+	catalog.RowStore
+	journal.Store
+}
+
+// Options configure a Server. The zero value is a server in memory, on a free
+// loopback port.
+type Options struct {
+	// Store is the caller's to close, after the server.
+	Store Store
+	// CodeDir keeps uploaded code. Give it with a Store; the default is temporary.
+	CodeDir string
+	// Clock defaults to the wall's time, plus what the Store says was skipped.
+	Clock           *clock.Clock
+	Region, Account string
+
+	// Listener is served until the server is closed.
+	Listener net.Listener
+	// Offline opens no port. The APIs are then reached through [Server.Handler].
+	Offline bool
+	// AllowHosts are more names that a request's Host may have.
+	AllowHosts []string
+	// AllowRemoteCode lets callers change a function's code, handler or
+	// environment although the Listener is not on loopback.
+	AllowRemoteCode bool
+	// Services replace or add AWS services, by signing name, such as "sqs".
+	// Fallback gets the calls of any other.
+	Services map[string]http.Handler
+	Fallback http.Handler
+
+	// Paused holds back mappings and stored asynchronous invocations until [Server.Resume].
+	Paused bool
+	// Strict adds AWS's rate quotas and cool-downs, and takes an unsigned caller
+	// for an anonymous one.
+	Strict       bool
+	Faults       fault.Plan
+	MaxProcesses int
+
+	// Logger is told what a caller is not, such as why a queue was not found.
+	Logger *slog.Logger
+	// FunctionLog is given each line of each function's log.
+	FunctionLog func(runtime.LogLine)
+}
+
+// Server is a running sluice. It is safe for concurrent use.
+type Server struct {
+	options   Options
+	clock     *clock.Clock
+	journal   *journal.Journal
+	queues    *queue.Service
+	topics    *topic.Service
+	functions *runtime.Service
+	mappings  *eventsource.Service
+	front     front
+
+	applying   sync.Mutex // guards the two fields below
+	stacks     map[string]applied
+	logicalIDs map[string]string
+
+	skipping chan struct{} // held by the one Advance or Drain that may run
+	resumed  sync.Once
+}
+
+// New starts a server with what its store holds.
+func New(options Options) (*Server, error) {
+	options.Region, options.Account = cmp.Or(options.Region, DefaultRegion), cmp.Or(options.Account, DefaultAccount)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	s := &Server{
+		options: options, stacks: map[string]applied{}, logicalIDs: map[string]string{}, skipping: make(chan struct{}, 1),
+	}
+	if err := s.listen(); err != nil {
+		return nil, err
+	}
+	if err := s.wire(); err != nil {
+		return nil, errors.Join(err, s.front.close())
+	}
+	s.serve()
+	if !options.Paused {
+		s.Resume()
+	}
+	return s, nil
+}
+
+// wire builds the services, each on those before it.
+func (s *Server) wire() (err error) {
+	o := s.options
+	if s.clock, err = s.restoreClock(); err != nil {
+		return err
+	}
+	if s.journal, err = journal.New(o.Store, journal.DefaultLimit); err != nil {
+		return err
+	}
+	if s.queues, err = queue.New(queue.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store,
+		Region: o.Region, Account: o.Account, Strict: o.Strict, Faults: o.Faults,
+	}); err != nil {
+		return err
+	}
+	if s.topics, err = topic.New(topic.Options{
+		Clock: s.clock, Queues: s.queues, Store: o.Store, Logger: o.Logger, Region: o.Region, Account: o.Account,
+	}); err != nil {
+		return err
+	}
+	if s.functions, err = runtime.New(runtime.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store, Region: o.Region, Account: o.Account,
+		Endpoint: s.URL(), Dir: o.CodeDir, MaxProcesses: o.MaxProcesses, Faults: o.Faults,
+		Log: o.FunctionLog, Deliver: s.deliver,
+	}); err != nil {
+		return err
+	}
+	s.mappings, err = eventsource.New(eventsource.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store, Queues: s.queues, Invoker: invoker{s.functions},
+	})
+	return err
+}
+
+// Resume lets a paused server run.
+func (s *Server) Resume() {
+	s.resumed.Do(s.functions.Resume)
+	s.mappings.Resume()
+}
+
+// Queues returns the server's SQS.
+func (s *Server) Queues() *queue.Service { return s.queues }
+
+// Topics returns the server's SNS.
+func (s *Server) Topics() *topic.Service { return s.topics }
+
+// Functions returns the server's Lambda.
+func (s *Server) Functions() *runtime.Service { return s.functions }
+
+// Mappings returns the server's event source mappings.
+func (s *Server) Mappings() *eventsource.Service { return s.mappings }
+
+// Journal returns the record of what has happened.
+func (s *Server) Journal() *journal.Journal { return s.journal }
+
+// Clock returns the server's clock. Move it with Advance or Drain.
+func (s *Server) Clock() *clock.Clock { return s.clock }
+
+// Shutdown stops receiving, lets running invocations finish, and stops the
+// server. If ctx ends first, it interrupts them and says so. It is safe to repeat.
+func (s *Server) Shutdown(ctx context.Context) error {
+	// Handlers may call the APIs to their last moment, so those close last.
+	_ = s.mappings.Shutdown(ctx) // if ctx has ended, the next line says so
+	err := s.functions.Shutdown(ctx)
+	_ = s.mappings.Shutdown(context.WithoutCancel(ctx)) // for the batches that were interrupted
+	s.queues.Close()
+	return errors.Join(err, s.front.close())
+}
+
+// Close is Shutdown with no deadline but the functions' own timeouts.
+func (s *Server) Close() error { return s.Shutdown(context.Background()) }

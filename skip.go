@@ -1,0 +1,113 @@
+package sluice
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/journal"
+)
+
+// DefaultMaxDeliveries is when Drain gives up a message, unless it is told otherwise.
+const DefaultMaxDeliveries = 10
+
+// ErrRetention is in the chain of the error of an Advance or a Drain that
+// stopped short, because going on would have dropped a message for its age.
+var ErrRetention = errors.New("a message would outlive its retention period")
+
+// SkipOptions govern Advance and Drain.
+type SkipOptions struct {
+	// Force skips even past the end of a message's retention period.
+	Force bool
+	// MaxDeliveries is how often Drain lets a message be received that has no
+	// dead-letter queue to go to. Then the message stays in its queue, with those
+	// behind it in its FIFO group, and the drain goes on without them.
+	MaxDeliveries int
+	// ThenPause leaves the server paused after Drain, so that what it gave up is
+	// not delivered again until Resume.
+	ThenPause bool
+}
+
+// Advance moves the server's time on by d, and returns how much of that it
+// skipped. What comes due on the way happens at its own time, and no time is
+// skipped while a handler runs.
+func (s *Server) Advance(ctx context.Context, d time.Duration, options SkipOptions) (time.Duration, error) {
+	if d < 0 {
+		return 0, fmt.Errorf("cannot advance by %v: time only moves forward", d)
+	}
+	return s.exclusively(ctx, func() (time.Duration, error) {
+		end := s.clock.Now().Add(d)
+		return s.skip(ctx, options.Force, func(next time.Time) time.Time {
+			switch {
+			case !next.IsZero() && !next.After(end):
+				return next
+			case s.clock.Now().Before(end):
+				return end
+			}
+			return time.Time{}
+		})
+	})
+}
+
+// Drain runs the server until nothing is left to wait for, skipping visibility
+// timeouts, delays, batching windows and back-offs. It returns how much it skipped.
+func (s *Server) Drain(ctx context.Context, options SkipOptions) (time.Duration, error) {
+	return s.exclusively(ctx, func() (time.Duration, error) {
+		defer s.queues.GiveUpAfter(cmp.Or(options.MaxDeliveries, DefaultMaxDeliveries))()
+		if options.ThenPause {
+			defer s.mappings.Pause()
+		}
+		s.Resume()
+		return s.skip(ctx, options.Force, func(next time.Time) time.Time { return next })
+	})
+}
+
+func (s *Server) exclusively(ctx context.Context, skip func() (time.Duration, error)) (time.Duration, error) {
+	select {
+	case s.skipping <- struct{}{}:
+		defer func() { <-s.skipping }()
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	}
+	skipped, err := skip()
+	return skipped, cmp.Or(err, s.offsets().Sync())
+}
+
+// skip jumps from one idle moment to the next. Given the earliest timer, if
+// any, aim says where to jump, or the zero time to stop.
+func (s *Server) skip(ctx context.Context, force bool, aim func(next time.Time) time.Time) (skipped time.Duration, _ error) {
+	for {
+		next, err := s.clock.Idle(ctx)
+		to := aim(next)
+		if err != nil || to.IsZero() {
+			return skipped, err
+		}
+		if q, expiresAt := s.queues.NextExpiry(); q != nil && !expiresAt.After(to) && !force {
+			return skipped, fmt.Errorf("stopped after skipping %v: %w in the queue %s; use --force to let it expire",
+				skipped.Round(time.Second), ErrRetention, q.Name())
+		}
+		s.clock.Skip(to, func(distance time.Duration) {
+			skipped += distance
+			s.offsets().Put(offsetKey, s.clock.Offset())
+			s.journal.Record(journal.Event{Kind: journal.Skipped, Time: s.clock.Now(), Duration: distance})
+		})
+	}
+}
+
+const offsetKey = "offset"
+
+func (s *Server) offsets() catalog.Table[time.Duration] {
+	return catalog.Table[time.Duration]{Store: s.options.Store, Kind: "clock"}
+}
+
+func (s *Server) restoreClock() (*clock.Clock, error) {
+	if s.options.Clock != nil {
+		return s.options.Clock, nil
+	}
+	stored, err := s.offsets().Load()
+	return clock.New(stored[offsetKey]), err
+}
