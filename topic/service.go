@@ -24,6 +24,7 @@ import (
 
 // The codes of SNS's errors.
 const (
+	AuthorizationError           awserr.Code = "AuthorizationError"
 	BatchEntryIDsNotDistinct     awserr.Code = "BatchEntryIdsNotDistinct"
 	BatchRequestTooLong          awserr.Code = "BatchRequestTooLong"
 	EmptyBatchRequest            awserr.Code = "EmptyBatchRequest"

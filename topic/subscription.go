@@ -173,7 +173,8 @@ func (t *Topic) Subscriptions() []Subscription {
 	return all
 }
 
-func (s *Service) topicOf(subscriptionARN string) (*Topic, error) {
+// TopicOf returns the topic that a subscription's ARN belongs to.
+func (s *Service) TopicOf(subscriptionARN string) (*Topic, error) {
 	if n := strings.Count(subscriptionARN, ":") + 1; n < 6 {
 		return nil, invalid("SubscriptionArn Reason: An ARN must have at least 6 elements, not %d", n)
 	}
@@ -186,7 +187,7 @@ func (s *Service) topicOf(subscriptionARN string) (*Topic, error) {
 
 // SubscriptionAttributes is GetSubscriptionAttributes.
 func (s *Service) SubscriptionAttributes(subscriptionARN string) (map[string]string, error) {
-	t, err := s.topicOf(subscriptionARN)
+	t, err := s.TopicOf(subscriptionARN)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +205,7 @@ func (s *Service) SubscriptionAttributes(subscriptionARN string) (map[string]str
 // SetSubscriptionAttribute is SetSubscriptionAttributes. An empty value
 // restores the default.
 func (s *Service) SetSubscriptionAttribute(subscriptionARN, name, value string) error {
-	t, err := s.topicOf(subscriptionARN)
+	t, err := s.TopicOf(subscriptionARN)
 	if err != nil {
 		return err
 	}
@@ -221,7 +222,7 @@ func (s *Service) SetSubscriptionAttribute(subscriptionARN, name, value string) 
 
 // Unsubscribe removes a subscription. It is safe to repeat.
 func (s *Service) Unsubscribe(subscriptionARN string) error {
-	t, err := s.topicOf(subscriptionARN)
+	t, err := s.TopicOf(subscriptionARN)
 	if err == nil {
 		err = t.change(func(next *settings) error {
 			next.Subscriptions = slices.DeleteFunc(next.Subscriptions, func(sub subscription) bool { return sub.ARN == subscriptionARN })

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/policy"
+	"github.com/sluice/sluice/queue"
 )
 
 // Topic is one SNS topic. It is safe for concurrent use.
@@ -170,6 +171,23 @@ func checkAttribute(name, value string, fifo bool) error {
 		return invalid("%s: Invalid value [%s] for this topic.", name, value)
 	}
 	return nil
+}
+
+// Admit decides whether a call of an action, such as Publish, may go ahead. The
+// owner's always may; anyone else's needs the topic's policy to allow it. The
+// topic's other methods do not ask.
+func (t *Topic) Admit(caller queue.Caller, action string) error {
+	if caller.Account == t.id.Account {
+		return nil
+	}
+	document, _ := policy.Parse(t.settings.Load().Attributes["Policy"]) // nil, allowing nothing, if there is none
+	if document.Decide(policy.Request{
+		Account: caller.Account, Service: caller.Service, Action: "sns:" + action, Resource: t.arn, Context: caller.Context,
+	}) == policy.Allow {
+		return nil
+	}
+	return awserr.New(AuthorizationError, "User is not authorized to perform: SNS:%s on resource: %s "+
+		"because no resource-based policy allows the SNS:%[1]s action", action, t.arn)
 }
 
 // Tags is ListTagsForResource.

@@ -1,0 +1,127 @@
+// Package snsapi serves Amazon SNS's actions on topics and their subscriptions
+// by queues. It decodes, calls package topic, where the rules are, and encodes.
+package snsapi
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/awsapi"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/topic"
+)
+
+// Options configure a Handler. Topics is required.
+type Options struct {
+	Topics *topic.Service
+	// Log gets the failures that are sluice's own.
+	Log *slog.Logger
+}
+
+type server struct {
+	topics *topic.Service
+	api    *awsapi.API
+}
+
+// resourceNotFound is what the actions on tags say in place of NotFound.
+const resourceNotFound awserr.Code = "ResourceNotFound"
+
+// Handler returns the service sns of an [awsapi.Router].
+func Handler(options Options) http.Handler {
+	s := &server{topics: options.Topics, api: &awsapi.API{
+		Namespace: "http://sns.amazonaws.com/doc/2010-03-31/",
+		Log:       options.Log,
+		Errors: map[awserr.Code]awsapi.ErrorShape{
+			topic.AuthorizationError: {Status: http.StatusForbidden},
+			topic.NotFound:           {Status: http.StatusNotFound},
+			resourceNotFound:         {Status: http.StatusNotFound},
+		},
+	}}
+
+	awsapi.Register(s.api, "CreateTopic", s.createTopic)
+	awsapi.Register(s.api, "ListTopics", s.listTopics)
+	awsapi.Register(s.api, "DeleteTopic", s.deleteTopic)
+	onTopic(s, "GetTopicAttributes", getTopicAttributes)
+	onTopic(s, "SetTopicAttributes", setTopicAttributes)
+	onTopic(s, "TagResource", tagResource)
+	onTopic(s, "UntagResource", untagResource)
+	onTopic(s, "ListTagsForResource", listTagsForResource)
+
+	onTopic(s, "Subscribe", subscribe)
+	onTopic(s, "ListSubscriptionsByTopic", listSubscriptionsByTopic)
+	awsapi.Register(s.api, "ListSubscriptions", s.listSubscriptions)
+	awsapi.Register(s.api, "GetSubscriptionAttributes", s.getSubscriptionAttributes)
+	awsapi.Register(s.api, "SetSubscriptionAttributes", s.setSubscriptionAttributes)
+	awsapi.Register(s.api, "Unsubscribe", s.unsubscribe)
+
+	onTopic(s, "Publish", publish)
+	onTopic(s, "PublishBatch", s.publishBatch)
+	return s.api
+}
+
+// topicInput names a topic, under whichever name the action has for it.
+type topicInput struct{ TopicArn, TargetArn, ResourceArn string }
+
+func (in *topicInput) topic() *topicInput { return in }
+
+// onTopic registers an action on a topic that exists and admits the caller.
+func onTopic[In, Out any, P interface {
+	*In
+	topic() *topicInput
+}](s *server, action string, handle func(context.Context, *topic.Topic, P) (*Out, error)) {
+	awsapi.Register(s.api, action, func(ctx context.Context, in *In) (*Out, error) {
+		t, err := s.find(ctx, action, P(in).topic())
+		if err != nil {
+			return nil, err
+		}
+		return handle(ctx, t, in)
+	})
+}
+
+func (s *server) find(ctx context.Context, action string, in *topicInput) (*topic.Topic, error) {
+	topicARN := in.TopicArn + in.TargetArn + in.ResourceArn
+	switch parts := strings.Count(topicARN, ":") + 1; {
+	case topicARN == "":
+		return nil, invalid("TopicArn or TargetArn Reason: no value for required parameter")
+	case parts < 6 || !strings.HasPrefix(topicARN, "arn:"):
+		return nil, invalid("TopicArn Reason: An ARN must have at least 6 elements, not %d", parts)
+	}
+	action = strings.TrimSuffix(action, "Batch") // which shares the single form's permission
+	awsapi.NoteCall(ctx, "sns:"+action, topicARN)
+	t, err := s.topics.Find(topicARN)
+	switch {
+	case err == nil:
+		return t, admit(ctx, t, action)
+	case in.ResourceArn != "":
+		return nil, awserr.New(resourceNotFound, "Resource does not exist")
+	}
+	return nil, err
+}
+
+func admit(ctx context.Context, t *topic.Topic, action string) error {
+	call := awsapi.CallOf(ctx)
+	caller := queue.Caller{Context: map[string]string{"aws:SourceIp": call.SourceIP()}}
+	if !call.Anonymous {
+		caller.Account = call.Account
+	}
+	return t.Admit(caller, action)
+}
+
+func invalid(format string, args ...any) error {
+	return awserr.New(topic.InvalidParameter, "Invalid parameter: "+format, args...)
+}
+
+// page returns up to 100 items, after the one whose key is token. They must be
+// sorted by key.
+func page[T any](all []T, token string, key func(T) string) (items []T, next string) {
+	for len(all) > 0 && key(all[0]) <= token {
+		all = all[1:]
+	}
+	if len(all) > 100 {
+		return all[:100], key(all[99])
+	}
+	return all, ""
+}
