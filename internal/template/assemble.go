@@ -1,0 +1,87 @@
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
+)
+
+// assemble fills in the Stack. It tries each part on services that are then
+// thrown away, so that what AWS would refuse is refused here, with its line.
+func (l *loader) assemble() {
+	stopped := clock.NewManual(time.Unix(1, 0))
+	queues, err := queue.New(queue.Options{Clock: stopped, Region: l.Region, Account: l.Account})
+	if l.fail(err); err != nil {
+		return
+	}
+	topics, err := topic.New(topic.Options{Clock: stopped, Queues: queues, Region: l.Region, Account: l.Account})
+	if l.fail(err); err != nil {
+		return
+	}
+	l.assembleQueues(queues)
+	for _, declared := range l.Topics {
+		l.assembleTopic(topics, l.topics[declared.Name])
+	}
+	for _, declared := range l.Functions {
+		f := l.functions[declared.Name]
+		f.refused(f.config.Validate())
+		l.Stack.Functions = append(l.Stack.Functions, f.config)
+	}
+	for _, m := range l.mappings {
+		if q, err := queues.Find(m.config.Queue); err == nil {
+			m.check(q.Settings())
+		}
+		l.Stack.Mappings = append(l.Stack.Mappings, m.config)
+	}
+}
+
+func (l *loader) assembleQueues(queues *queue.Service) {
+	// Each queue exists before any names it as its dead-letter queue.
+	for _, declared := range l.Queues {
+		q, kind := l.queues[declared.Name], map[string]string{}
+		for _, key := range []string{"FifoQueue", "RedriveAllowPolicy"} {
+			if value, ok := q.Attributes[key]; ok {
+				kind[key] = value
+			}
+		}
+		_, err := queues.Put(queue.ID{Name: q.Name}, kind, q.Tags)
+		q.refused(err, fmt.Sprintf("its name is %q", q.Name))
+	}
+	for _, declared := range l.Queues {
+		q := l.queues[declared.Name]
+		_, err := queues.Put(queue.ID{Name: q.Name}, q.Attributes, nil)
+		q.refused(err)
+		l.Stack.Queues = append(l.Stack.Queues, q.Queue)
+	}
+}
+
+func (l *loader) assembleTopic(topics *topic.Service, t *declaredTopic) {
+	trial, err := topics.Create(topic.ID{Name: t.Name}, t.Attributes, t.Tags)
+	if t.refused(err); err != nil {
+		return
+	}
+	for i, sub := range t.Subscriptions {
+		_, err := trial.Subscribe(sub.Queue, sub.Attributes)
+		t.subscribers[i].refused(err)
+		if q := l.queues[queueName(sub.Queue)]; trial.CheckDelivery(sub.Queue) != nil {
+			l.note(t.subscribers[i].Position, "%s will get nothing from %s, here or on AWS, until an %s lets the topic send to it",
+				q.Name, t.Name, queuePolicyType)
+		}
+	}
+	l.Stack.Topics = append(l.Stack.Topics, t.Definition)
+}
+
+func (m declaredMapping) check(settings *queue.Settings) {
+	timeout := cmp.Or(m.function.config.Timeout, runtime.DefaultTimeout)
+	var hints []string
+	if settings.VisibilityTimeout < timeout {
+		hints = append(hints, fmt.Sprintf("AWS recommends a VisibilityTimeout of at least %.0f for %s", (6*timeout+m.config.BatchWindow).Seconds(), m.config.Queue))
+	}
+	m.refused(m.config.CheckAgainst(eventsource.Queue{FIFO: settings.FIFO, VisibilityTimeout: settings.VisibilityTimeout}, timeout), hints...)
+}

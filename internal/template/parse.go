@@ -1,0 +1,255 @@
+package template
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 4 << 20  // CloudFormation's own limit is 1 MB
+	maxExpanded = 32 << 20 // bytes, counting an alias as what it stands for
+	nodeSize    = 32       // what a value counts for, beside its text
+	maxDepth    = 200
+)
+
+func parseFile(path string) (*node, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a template; split the stack", path, maxFileSize>>20)
+	}
+	// JSON is YAML too, but YAML's parser refuses some of its escapes.
+	if strings.EqualFold(filepath.Ext(path), ".json") || jsontext.Value(data).IsValid() {
+		return parseJSON(path, data)
+	}
+	return parseYAML(path, data)
+}
+
+// add is set for a key that may appear only once.
+func (n *node) add(m member) error {
+	if old := n.find(m.key); old != nil {
+		return m.errorf("%q is already on line %d; remove one", m.key, old.Line)
+	}
+	n.set(m)
+	return nil
+}
+
+func (p Position) tooDeep() error { return p.errorf("nested more than %d deep", maxDepth) }
+
+type jsonParser struct {
+	*jsontext.Decoder
+	data    []byte
+	at      Position
+	counted int64 // the offset that at stands for
+}
+
+func parseJSON(path string, data []byte) (*node, error) {
+	p := &jsonParser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)), data: data, at: Position{path, 1}}
+	root, err := p.value()
+	if err == nil {
+		if _, err = p.ReadToken(); err == nil {
+			return nil, p.reach(p.InputOffset()).errorf("more follows the template's closing brace")
+		}
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, p.reach(syntax.ByteOffset).errorf("not valid JSON: %v", syntax.Err)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return root, err
+}
+
+func (p *jsonParser) reach(offset int64) Position {
+	if offset > p.counted {
+		p.at.Line += bytes.Count(p.data[p.counted:offset], []byte("\n"))
+		p.counted = offset
+	}
+	return p.at
+}
+
+func (p *jsonParser) value() (*node, error) {
+	token, err := p.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	at := p.reach(p.InputOffset())
+	var n *node
+	switch token.Kind() {
+	case 'n':
+		return nil, nil
+	case '"':
+		return at.text(token.String()), nil
+	case '[':
+		n = at.list()
+	case '{':
+		n = at.object()
+	default:
+		return at.literal(token.String()), nil
+	}
+	if p.StackDepth() > maxDepth {
+		return nil, at.tooDeep()
+	}
+	for p.PeekKind() != ']' && p.PeekKind() != '}' {
+		first, err := p.value()
+		if err != nil {
+			return nil, err
+		}
+		if n.kind == listKind {
+			n.items = append(n.items, first)
+			continue
+		}
+		value, err := p.value()
+		if err != nil {
+			return nil, err
+		}
+		if err := n.add(member{first.Position, first.text, value}); err != nil {
+			return nil, err
+		}
+	}
+	_, err = p.ReadToken()
+	return n, err
+}
+
+// yamlParser copies what an alias stands for, so that no node is shared, and
+// stops when the copies outgrow any real template.
+type yamlParser struct {
+	path string
+	size int
+	open map[*yaml.Node]bool // anchors that are being converted
+}
+
+func parseYAML(path string, data []byte) (*node, error) {
+	var root *node
+	p := &yamlParser{path: path, open: map[*yaml.Node]bool{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		}
+		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+			return nil, Position{path, max(syntax.Mark.Line, 1)}.errorf("not valid YAML: %s", syntax.Message)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		n, err := p.convert(document.Content[0], 0)
+		switch {
+		case err != nil:
+			return nil, err
+		case n != nil && root != nil:
+			return nil, n.errorf("a second YAML document starts here; a template has one, so remove the ---")
+		case n != nil:
+			root = n
+		}
+	}
+}
+
+func (p *yamlParser) convert(y *yaml.Node, depth int) (n *node, err error) {
+	at := Position{p.path, y.Line}
+	if p.size += nodeSize + len(y.Value); p.size > maxExpanded {
+		return nil, at.errorf("YAML aliases expand this template past %d MiB", maxExpanded>>20)
+	}
+	if depth > maxDepth {
+		return nil, at.tooDeep()
+	}
+	if y.Anchor != "" {
+		p.open[y] = true
+		defer delete(p.open, y)
+	}
+
+	switch y.Kind {
+	case yaml.AliasNode:
+		if p.open[y.Alias] {
+			return nil, at.errorf("circular reference: *%s is inside its own anchor", y.Value)
+		}
+		return p.convert(y.Alias, depth+1)
+	case yaml.MappingNode:
+		n, err = p.mapping(y, depth+1)
+	case yaml.SequenceNode:
+		n = at.list(make([]*node, len(y.Content))...)
+		for i := 0; i < len(y.Content) && err == nil; i++ {
+			n.items[i], err = p.convert(y.Content[i], depth+1)
+		}
+	default:
+		n = scalar(at, y)
+	}
+	if name, ok := strings.CutPrefix(y.Tag, "!"); ok && name != "" && name[0] != '!' {
+		if name != "Ref" && name != "Condition" {
+			name = "Fn::" + name
+		}
+		n = at.object().with(name, n)
+	}
+	return n, err
+}
+
+// scalar keeps text as it is written, so 2012-10-17 is no date and an account
+// id keeps its leading zero.
+func scalar(at Position, y *yaml.Node) *node {
+	switch y.ShortTag() {
+	case "!!null":
+		return nil
+	case "!!bool":
+		return at.literal(strings.ToLower(y.Value))
+	case "!!int", "!!float":
+		if jsontext.Value(y.Value).IsValid() {
+			return at.literal(y.Value)
+		}
+	}
+	return at.text(y.Value)
+}
+
+func (p *yamlParser) mapping(y *yaml.Node, depth int) (*node, error) {
+	n := Position{p.path, y.Line}.object()
+	var merged []*node
+	for i := 0; i < len(y.Content); i += 2 {
+		key, err := p.convert(y.Content[i], depth)
+		if err != nil {
+			return nil, err
+		}
+		value, err := p.convert(y.Content[i+1], depth)
+		switch {
+		case err != nil:
+			return nil, err
+		case !key.isScalar():
+			return nil, Position{p.path, y.Content[i].Line}.errorf("a key must be text, not %s; put it in quotes", key.describe())
+		case key.text == "<<" && value.is(listKind):
+			merged = append(merged, value.items...)
+		case key.text == "<<":
+			merged = append(merged, value)
+		default:
+			if err := n.add(member{key.Position, key.text, value}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, source := range merged {
+		if !source.is(objectKind) {
+			return nil, n.errorf("<< merges objects, not %s", source.describe())
+		}
+		for m := range source.all() {
+			if n.find(m.key) == nil {
+				n.set(m)
+			}
+		}
+	}
+	return n, nil
+}

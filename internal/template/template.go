@@ -1,0 +1,296 @@
+// Package template turns SAM and CloudFormation templates, and the output of
+// cdk synth, into a Stack. Loading builds and runs nothing.
+//
+// Evaluation is lazy. Only the resources that sluice runs are read, and a value
+// that cannot be known locally stops the load only if a queue or a mapping
+// needs it.
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/policy"
+)
+
+// Options are what a deployment would supply. Region and Account are required.
+type Options struct {
+	Region, Account string
+	// Endpoint is the server's URL, on which the URLs of queues are built.
+	Endpoint string
+	// StackName defaults to the name of the template's folder, or the CDK's name.
+	StackName string
+	// Parameters also supply what is outside the template: an export, an SSM
+	// parameter, or the Ref or attribute of a skipped resource.
+	Parameters map[string]string
+	// Code replaces a function's code, by its logical id or name.
+	Code map[string]string
+}
+
+// Template is what some templates declare, together.
+type Template struct {
+	// Stack has its functions without their code, which Functions locates.
+	Stack     sluice.Stack
+	Functions []*Function // in the order of Stack.Functions
+	// Queues, Topics and Mappings say where Stack's were declared, in its order.
+	Queues, Topics, Mappings []Resource
+
+	Skipped    []Skipped
+	Unresolved []Variable
+	Notes      []Note
+	Files      []string // all that were read
+}
+
+// Resource is where something was declared. A mapping has no Name, and a queue
+// that stands in for one outside the template has no LogicalID.
+type Resource struct {
+	Position
+	LogicalID, Name string
+}
+
+// Function is what a Stack does not say of a function.
+type Function struct {
+	Resource
+	Source Source
+	// Policy allows all that the function's role might. It is nil if the role,
+	// or one of its policies, is not in the template.
+	Policy *policy.Document
+}
+
+// Skipped is a resource that sluice does not run.
+type Skipped struct {
+	Position
+	LogicalID, Type string
+	Reason          string // empty if it is only that the type is not one of sluice's
+}
+
+func (s Skipped) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%v: skipped %s (%s): %s", s.Position, s.LogicalID, s.Type, s.Reason), ": ")
+}
+
+// Variable is an environment variable that is left unset.
+type Variable struct {
+	Position
+	Name      string
+	Functions []string // logical ids
+	Reason    string
+}
+
+func (v Variable) String() string {
+	whose := v.Functions[0]
+	if len(v.Functions) > 1 {
+		whose = fmt.Sprint(len(v.Functions), " functions")
+	}
+	return fmt.Sprintf("%v: %s is not set for %s: %s", v.Position, v.Name, whose, v.Reason)
+}
+
+// Note tells of a setting that is not applied as it is written.
+type Note struct {
+	Position
+	Text string
+}
+
+func (n Note) String() string { return n.Position.String() + ": " + n.Text }
+
+// loader gathers the stacks of one Load. The first fault ends it, but readers
+// need not check: after one, they read on harmlessly.
+type loader struct {
+	Options
+	*Template
+	err    error
+	stacks []*stack
+	live   []*resource     // those that are created, and of a type that sluice reads
+	wanted map[string]bool // keys that were looked for in Parameters
+	spent  int
+	noted  map[Note]bool
+
+	queues    map[string]*declaredQueue // by name, as are the next two
+	topics    map[string]*declaredTopic
+	functions map[string]*declaredFunction
+	mappings  []declaredMapping
+}
+
+// Load reads the templates that paths stand for; see [Is]. They may import each
+// other's exports. A fault in one is an [*Error].
+func Load(options Options, paths ...string) (*Template, error) {
+	l := &loader{
+		Options: options, Template: &Template{}, wanted: map[string]bool{}, noted: map[Note]bool{},
+		queues: map[string]*declaredQueue{}, topics: map[string]*declaredTopic{}, functions: map[string]*declaredFunction{},
+	}
+	l.Endpoint = cmp.Or(strings.TrimSuffix(l.Endpoint, "/"), "https://sqs."+l.Region+"."+l.domain())
+	for _, path := range paths {
+		if err := l.open(path); err != nil {
+			return nil, err
+		}
+	}
+	for _, step := range []func(){
+		l.readStacks, l.chooseResources,
+		l.readQueues, l.readQueuePolicies, l.readTopics, l.readFunctions, l.readMappings, l.readPermissions,
+		l.checkOptions, l.assemble,
+	} {
+		if step(); l.err != nil {
+			return nil, l.err
+		}
+	}
+	return l.Template, nil
+}
+
+// Name returns the name of the queue, topic or function with a logical id, or
+// else its argument.
+func (t *Template) Name(logicalID string) string {
+	if name, ok := t.Names()[logicalID]; ok {
+		return name
+	}
+	return logicalID
+}
+
+// Names returns the names of queues, topics and functions by logical id. An id
+// that two stacks share is left out.
+func (t *Template) Names() map[string]string {
+	all := slices.Concat(t.Queues, t.Topics)
+	for _, f := range t.Functions {
+		all = append(all, f.Resource)
+	}
+	names, uses := map[string]string{}, map[string]int{}
+	for _, r := range all {
+		names[r.LogicalID] = r.Name
+		uses[r.LogicalID]++
+	}
+	maps.DeleteFunc(names, func(id, _ string) bool { return id == "" || uses[id] > 1 })
+	return names
+}
+
+func (l *loader) fail(err error) { l.err = cmp.Or(l.err, err) }
+
+func (l *loader) note(at Position, format string, args ...any) {
+	if n := (Note{at, fmt.Sprintf(format, args...)}); !l.noted[n] {
+		l.noted[n], l.Notes = true, append(l.Notes, n)
+	}
+}
+
+// noteMiss is the miss of a value that can be done without.
+func (l *loader) noteMiss(e *Error) { l.note(e.Position, "left out %s", e.Message) }
+
+func (l *loader) skip(r *resource, reason string) {
+	l.Skipped = append(l.Skipped, Skipped{r.Position, r.id, r.typ, reason})
+}
+
+// each yields the live resources of some types, until the load fails.
+func (l *loader) each(types ...string) iter.Seq[*resource] {
+	return func(yield func(*resource) bool) {
+		for _, r := range l.live {
+			if slices.Contains(types, r.typ) && (l.err != nil || !yield(r)) {
+				return
+			}
+		}
+	}
+}
+
+const sections = "AWSTemplateFormatVersion Conditions Constants Description Globals Hooks Mappings Metadata Outputs Parameters Resources Rules Transform"
+
+func (l *loader) readStacks() {
+	for _, s := range l.stacks {
+		// Another key may only be a place for YAML anchors, unless it looks like a slip.
+		for m := range s.root.all() {
+			if hint := suggest(m.key, strings.Fields(sections)); hint != "" && !slices.Contains(strings.Fields(sections), m.key) {
+				l.fail(m.errorf("a template has no section %q%s", m.key, hint))
+			}
+		}
+		s.readResources(s.root.get("Resources"))
+	}
+	for _, s := range l.stacks {
+		for m := range s.root.get("Parameters").all() {
+			if _, given := l.Parameters[m.key]; given {
+				_, err := s.parameter(m.Position, &m)
+				l.fail(err)
+			}
+		}
+		s.expandSAM()
+		s.checkCycles()
+	}
+}
+
+// chooseResources sorts resources into those that are read and those skipped.
+func (l *loader) chooseResources() {
+	known := slices.Sorted(maps.Keys(propertiesOf))
+	for _, s := range l.stacks {
+		for _, r := range s.ordered {
+			properties, read := propertiesOf[r.typ]
+			if !read {
+				if i := slices.IndexFunc(known, func(typ string) bool { return isSlip(r.typ, typ) }); i >= 0 {
+					l.fail(r.node.find("Type").errorf("%s has the Type %q; did you mean %s?", r.id, r.typ, known[i]))
+				}
+				l.skip(r, "")
+				continue
+			}
+			switch created, err := r.created(); {
+			case unresolved(err) != nil && r.typ != queueType && !r.feedsFromQueue():
+				l.skip(r, unresolved(err).Message)
+			case err != nil:
+				r.properties().ok(err)
+			case !created:
+				l.skip(r, r.condition.text+" is false")
+			default:
+				r.properties().inert().only(properties)
+				l.live = append(l.live, r)
+			}
+		}
+	}
+}
+
+// isSlip tells AWS::SQS::Queues from a real type that sluice does not run. No
+// real one is this close to one that it does.
+func isSlip(written, typ string) bool {
+	return len(written) <= len(typ)+1 && len(written) >= len(typ)-1 && distance(strings.ToLower(written), strings.ToLower(typ)) <= 1
+}
+
+// checkOptions refuses a parameter or code that would have no effect.
+func (l *loader) checkOptions() {
+	declared := slices.Collect(maps.Keys(l.wanted))
+	for _, s := range l.stacks {
+		for m := range s.root.get("Parameters").all() {
+			declared = append(declared, m.key)
+		}
+	}
+	slices.Sort(declared)
+	for _, key := range slices.Sorted(maps.Keys(l.Parameters)) {
+		if !slices.Contains(declared, key) {
+			l.fail(fmt.Errorf("--parameter %s: the template has no use for it%s", key, suggest(key, declared)))
+		}
+	}
+	var functions []string
+	for _, f := range l.Functions {
+		functions = append(functions, f.LogicalID, f.Name)
+	}
+	for _, key := range slices.Sorted(maps.Keys(l.Code)) {
+		if !slices.Contains(functions, key) {
+			l.fail(fmt.Errorf("--code %s: the template has no such function%s", key, suggest(key, functions)))
+		}
+	}
+}
+
+// claim refuses a second resource with the name of an earlier one.
+func (r *resource) claim(name string, earlier *resource) {
+	r.stack.fail(r.errorf("%s has the name %q, which %s has too (%v); rename one", r.id, name, earlier.id, earlier.Position))
+}
+
+// refused fails the load with a service's refusal of r, placed at the property
+// that it speaks of.
+func (r *resource) refused(err error, hints ...string) {
+	if err == nil {
+		return
+	}
+	at, text := r.Position, strings.ToLower(strings.ReplaceAll(err.Error(), " ", ""))
+	for m := range r.props.all() {
+		if strings.Contains(text, strings.ToLower(m.key)) {
+			at = m.Position
+			break
+		}
+	}
+	r.stack.fail(at.errorf("%s: %s", r.id, strings.Join(append([]string{err.Error()}, hints...), "; ")))
+}
