@@ -133,7 +133,7 @@ func (q *asyncQueue) add(ref reference, r Request) (requestID string, err error)
 	q.serial++
 	e.Serial = q.serial
 	set(&q.events, e.RequestID, e)
-	s.record(journal.Event{Kind: journal.AsyncQueued, Actor: journal.Actor{Function: ref.name, RequestID: e.RequestID}})
+	s.record(ref.event(journal.AsyncQueued, e.RequestID))
 	q.table.Put(e.RequestID, e)
 	q.schedule(e)
 	q.mu.Unlock()
@@ -246,12 +246,16 @@ func (q *asyncQueue) end(e *asyncEvent, rules asyncRules, condition string) {
 	actor.TraceHeader = follow(ref.name, e.TraceHeaders, 0).header(s.opts.Clock.Wall())
 	deliver := func(setting, target, body string, attributes ...Attribute) {
 		if target != "" && q.deliver(actor, target, body, attributes) != nil {
-			s.record(journal.Event{Kind: journal.AsyncUndelivered, Actor: actor, Target: target, Detail: setting})
+			undelivered := ref.event(journal.AsyncUndelivered, e.RequestID)
+			undelivered.Target, undelivered.Detail = target, setting
+			s.record(undelivered)
 		}
 	}
 	destination := rules.OnSuccess
 	if condition != success {
-		s.record(journal.Event{Kind: journal.AsyncDropped, Actor: actor, Detail: condition, Count: e.Attempts})
+		dropped := ref.event(journal.AsyncDropped, e.RequestID)
+		dropped.Detail, dropped.Count = condition, e.Attempts
+		s.record(dropped)
 		code, message := "429", "Rate Exceeded."
 		if e.Last != nil {
 			code, message = "200", cmp.Or(e.Last.ErrorMessage, "Unhandled")

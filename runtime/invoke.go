@@ -79,11 +79,18 @@ func (c *Call) actor() journal.Actor {
 }
 
 func (c *Call) event(kind journal.Kind) journal.Event {
-	r := &c.request
-	return journal.Event{
-		Kind: kind, Queue: r.Queue, Messages: r.Messages,
-		Actor: journal.Actor{Function: c.name, Mapping: r.Mapping, RequestID: c.in.RequestID},
+	e, r := c.reference.event(kind, c.in.RequestID), &c.request
+	e.Mapping, e.Queue, e.Messages = r.Mapping, r.Queue, r.Messages
+	return e
+}
+
+// event has an Invocation only to say which version or alias was asked for.
+func (r reference) event(kind journal.Kind, requestID string) journal.Event {
+	e := journal.Event{Kind: kind, Actor: journal.Actor{Function: r.name, RequestID: requestID}}
+	if r.qualifier != "" {
+		e.Invocation = &journal.Invocation{Qualifier: r.qualifier}
 	}
+	return e
 }
 
 // Invoke is Start and Wait. If ctx ends first, the invocation runs on unheard,

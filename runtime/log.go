@@ -20,6 +20,7 @@ const maxTail = 4096
 type LogLine struct {
 	Function  string
 	RequestID string // "" between invocations
+	Group     string // CloudWatch's name for the function's log
 	Stream    string // CloudWatch's name for the log of one environment
 	Text      string
 	Platform  bool // Lambda's own: START, END, REPORT or INIT_REPORT
@@ -27,8 +28,8 @@ type LogLine struct {
 
 // logStream is the log of one environment.
 type logStream struct {
-	function, name string
-	sink           func(LogLine)
+	function, group, name string
+	sink                  func(LogLine)
 
 	mu        sync.Mutex // guards the fields below, and orders the lines
 	requestID string
@@ -39,7 +40,7 @@ type logStream struct {
 
 func (l *logStream) open(v *version, o Options) {
 	id := uuid.New()
-	l.function, l.sink = v.Name, o.Log
+	l.function, l.group, l.sink = v.Name, v.Hosting.Logging.LogGroup, o.Log
 	l.name = fmt.Sprintf("%s/[%s]%x", o.Clock.Wall().UTC().Format("2006/01/02"), v.Version, id[:])
 }
 
@@ -72,7 +73,7 @@ func (l *logStream) write(text string, platform bool) {
 		l.whole.add(text)
 	}
 	if l.sink != nil {
-		l.sink(LogLine{Function: l.function, RequestID: l.requestID, Stream: l.name, Text: text, Platform: platform})
+		l.sink(LogLine{Function: l.function, RequestID: l.requestID, Group: l.group, Stream: l.name, Text: text, Platform: platform})
 	}
 }
 

@@ -159,7 +159,7 @@ func TestWatchFollowsImportsThroughACompileError(t *testing.T) {
 	stop, err := build.Watch(t.Context(), filepath.Join(app, "cmd"), t.TempDir(), c.report)
 	c.until(t, stop, err)
 
-	files{"cmd/main_test.go": "", "word/README.md": "", "word/.word.go.swp": "", "other/other.go": ""}.writeTo(t, app)
+	files{"cmd/main_test.go": "package main", "word/README.md": "", "word/.word.go.swp": "", "other/other.go": ""}.writeTo(t, app)
 	c.wantNone(t)
 	files{"word/word.go": word("two")}.writeTo(t, app)
 	c.await(t, "two")
@@ -192,7 +192,7 @@ func TestWatchMakeIsNotKeptBusyByItsOwnOutput(t *testing.T) {
 	c.until(t, stop, err)
 	files{"handler": "#!/bin/sh\necho edited"}.writeTo(t, dir)
 	c.await(t, "edited")
-	for builds := 0; builds < 20; builds++ {
+	for range 20 {
 		select {
 		case <-c:
 		case <-time.After(400 * time.Millisecond):
