@@ -1,0 +1,83 @@
+// Package diagnose explains why messages ran twice, were lost or reached a
+// dead-letter queue, and names the setting that fixes it.
+//
+// It is a pure function from [Settings] and journal events to findings. Only
+// [Snapshot] reads anything live.
+package diagnose
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/sluice/sluice/journal"
+)
+
+// Examine returns the findings on settings and on events, which may be nil.
+func Examine(s Settings, events iter.Seq[journal.Event]) []Finding {
+	return examinerOf(events).Findings(s)
+}
+
+// Examiner is [Examine] one event at a time. Subscribed to a journal, it misses
+// nothing that the journal drops. It remembers a message only from its first
+// receive until it leaves its queue.
+//
+// The zero Examiner is ready, and it is safe for concurrent use.
+type Examiner struct {
+	mu        sync.Mutex         // guards the fields below
+	sources   map[string]*source // by ARN; "" has the invocations that no mapping made
+	consumers map[who]*consumer
+	latest    *consumer // most likely the next one too
+	calls     map[call]bool
+}
+
+func examinerOf(events iter.Seq[journal.Event]) *Examiner {
+	x := new(Examiner)
+	if events != nil {
+		for e := range events {
+			x.Observe(e)
+		}
+	}
+	return x
+}
+
+// Findings returns what is wrong so far, gravest first. It is never nil.
+func (x *Examiner) Findings(s Settings) []Finding {
+	r := report{catalog: catalogOf(s), findings: []Finding{}, raised: map[raised]bool{}, throttles: map[string]int{}}
+	x.mu.Lock()
+	r.explain(x)
+	x.mu.Unlock()
+	r.checkSettings(s) // second, since it leaves out what has been shown to do harm
+	r.checkPermissions(x.needs(s))
+	gravity := []Severity{Harm, Risk, Advice}
+	slices.SortStableFunc(r.findings, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(gravity, a.Severity), slices.Index(gravity, b.Severity))
+	})
+	return r.findings
+}
+
+// report gathers findings.
+type report struct {
+	catalog
+	findings  []Finding
+	raised    map[raised]bool
+	throttles map[string]int // by function
+}
+
+// raised is a code with the ARN of a queue or the name of a function.
+type raised struct {
+	code     Code
+	resource string
+}
+
+func (r *report) add(about who, f Finding) {
+	f.Queue, f.Function, f.Mapping = about.queueName(), about.function, about.mapping
+	r.findings = append(r.findings, f)
+	r.raised[raised{f.Code, about.queue}], r.raised[raised{f.Code, about.function}] = true, true
+}
+
+// has reports whether a queue or a function already has a finding with one of codes.
+func (r *report) has(resource string, codes ...Code) bool {
+	return slices.ContainsFunc(codes, func(c Code) bool { return r.raised[raised{c, resource}] })
+}

@@ -1,0 +1,59 @@
+package diagnose
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/internal/prose"
+)
+
+const responseShape = `{"batchItemFailures":[{"itemIdentifier":"<messageId>"}]}`
+
+func (in *inquiry) failuresIgnored() {
+	lost := in.seen.ignored
+	if lost.messages == 0 {
+		return
+	}
+	fix := in.setReporting("Turn on ReportBatchItemFailures, or Lambda takes any reply for a success.")
+	if !strings.Contains(in.seen.whyIgnored, fix.Value) { // the key was misspelt
+		fix = Fix{Text: "Reply with exactly these keys, as events.SQSEventResponse does: " + responseShape}
+	}
+	in.harm(Finding{
+		Code: FailuresIgnored, Messages: lost.examples(), Evidence: []Number{count("lost", lost.messages)}, Fix: fix,
+		Summary: sentence("%s lost: the handler listed %s as failed, but %s, so the whole batch was deleted.",
+			were(lost.messages), prose.Agree(lost.messages, "it", "them"), in.seen.whyIgnored),
+	})
+}
+
+func (in *inquiry) deletedBeforeDone() {
+	if lost := in.seen.deletedEarly; lost.messages > 0 {
+		in.harm(Finding{
+			Code: DeletedBeforeDone, Messages: lost.examples(), Evidence: []Number{count("lost", lost.messages)},
+			Summary: sentence("%s lost: the handler deleted %s and then failed, which left nothing to retry.",
+				were(lost.messages), prose.Agree(lost.messages, "it", "them")),
+			Detail: quoted("Last error", in.seen.lastError),
+			Fix: Fix{Text: "Do not call DeleteMessage in the handler: the mapping deletes what succeeded. " +
+				"To keep finished work from being retried, list only the failures in batchItemFailures."},
+		})
+	}
+}
+
+func (r *report) explainExpiry(queueARN string, s *source) {
+	if s.expired.messages == 0 {
+		return
+	}
+	f := Finding{
+		Code: ExpiredUnprocessed, Severity: Harm, Messages: s.expired.examples(),
+		Summary:  sentence("%s lost at the end of the queue's retention period, unprocessed.", were(s.expired.messages)),
+		Evidence: []Number{count("lost", s.expired.messages), count("never_received", s.expiredUnreceived)},
+		Fix:      Fix{Text: "See that a consumer runs and keeps up, and alarm on ApproximateAgeOfOldestMessage."},
+	}
+	if r.deadLetters[queueARN] {
+		f.Fix.Text = "Redrive dead letters in time, and alarm on ApproximateNumberOfMessagesVisible."
+	}
+	if q := r.queues[queueARN]; q != nil {
+		if f.Evidence = append(f.Evidence, span("retention", q.Retention)); q.Retention < longestRetention {
+			f.Fix = q.keepLongest("Keep messages for 14 days, the most that SQS allows. " + f.Fix.Text)
+		}
+	}
+	r.add(who{queue: queueARN}, f)
+}

@@ -1,0 +1,87 @@
+// Package prose words numbers and lays out sentences for a person at a terminal.
+package prose
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/plain"
+)
+
+// Agree returns the form that goes with a count of n.
+func Agree(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Duration returns d as precisely as a person cares to read it: 250ms, 5.01s, 90s, 15m, 4 days.
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= day && d%day == 0:
+		return plain.Count(int(d/day), "day")
+	case d >= 10*time.Minute:
+		return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
+	case d >= time.Second || d == 0:
+		return strconv.FormatFloat(float64(d.Round(10*time.Millisecond).Milliseconds())/1000, 'f', -1, 64) + "s"
+	case d >= time.Millisecond:
+		return d.Round(time.Millisecond).String()
+	}
+	return "<1ms"
+}
+
+// ShortID returns enough of a message id or a request id to find it by.
+func ShortID(id string) string { return id[:min(len(id), 8)] }
+
+// Width is how many characters a line of output aims to stay within.
+const Width = 100
+
+// Wrap breaks text, which starts at column indent, into lines that do too.
+func Wrap(text string, indent int) string {
+	var b strings.Builder
+	column := indent
+	for i, word := range strings.Fields(text) {
+		length := utf8.RuneCountInString(word)
+		switch {
+		case i == 0:
+		case column+1+length > Width:
+			b.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		default:
+			b.WriteByte(' ')
+			column++
+		}
+		b.WriteString(word)
+		column += length
+	}
+	return b.String()
+}
+
+// Style is a terminal's graphic rendition.
+type Style string
+
+// The styles that read well on light and dark terminals alike.
+const (
+	Plain  Style = ""
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "31"
+	Green  Style = "32"
+	Yellow Style = "33"
+	Cyan   Style = "36"
+)
+
+// Painter styles text if it is true.
+type Painter bool
+
+// Paint returns text in a style.
+func (p Painter) Paint(style Style, text string) string {
+	if !p || style == Plain {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}

@@ -1,0 +1,88 @@
+// Package trace tells the life of a message from the journal.
+package trace
+
+import (
+	"time"
+
+	"github.com/sluice/sluice/journal"
+)
+
+// Story is what happened to one message. A message that is moved out of a
+// dead-letter queue gets a new id, and its story goes on.
+type Story struct {
+	ID     string   `json:"id"`                // the first that it had
+	NewIDs []string `json:"new_ids,omitempty"` // one for each redrive
+	Queue  string   `json:"queue"`             // the name of the first that it was in
+	Group  string   `json:"group,omitempty"`
+	Body   string   `json:"body"` // at most journal.MaxBody bytes
+	Size   int      `json:"size"`
+	// Partial says that the story does not begin with the send, so it has no Body.
+	Partial bool `json:"partial,omitempty"`
+
+	Fate       journal.Fate `json:"fate"`
+	Deliveries int          `json:"deliveries"`
+	Duplicates int          `json:"duplicates"`
+
+	// Receives are for drawing, and Steps for reading. Both are in order of time.
+	Receives []Receive `json:"receives"`
+	Steps    []Step    `json:"steps"`
+}
+
+// Receive is one time that a queue handed the message out.
+type Receive struct {
+	Queue string    `json:"queue"`
+	Count int       `json:"count"` // ApproximateReceiveCount
+	At    time.Time `json:"at"`
+	// VisibleAt is when its visibility timeout was due to end, after any Heartbeats.
+	VisibleAt  time.Time   `json:"visible_at,omitzero"`
+	Heartbeats []time.Time `json:"heartbeats,omitempty"`
+	Throttles  []time.Time `json:"throttles,omitempty"`
+	Expired    bool        `json:"expired,omitempty"`   // the timeout did end
+	DeletedAt  time.Time   `json:"deleted_at,omitzero"` // by this receive's handle
+	Run        *Run        `json:"run,omitempty"`
+}
+
+// Run is the invocation that a receive led to.
+type Run struct {
+	Function  string    `json:"function"`
+	RequestID string    `json:"request_id"`
+	Start     time.Time `json:"start"`
+	End       time.Time `json:"end,omitzero"` // zero while it runs
+	BatchSize int       `json:"batch_size"`
+	// Mates are the ids of the others in the batch, up to MaxMates.
+	Mates []string `json:"mates,omitempty"`
+	// Duplicate says that another run was under way or had succeeded, and
+	// Overlaps has the Count of each receive whose run was under way.
+	Duplicate bool  `json:"duplicate,omitempty"`
+	Overlaps  []int `json:"overlaps,omitempty"`
+
+	Outcome journal.Outcome `json:"outcome,omitempty"`
+	Verdict journal.Reason  `json:"verdict,omitempty"` // the mapping's, on the batch
+	Failed  bool            `json:"failed,omitempty"`  // for this message
+	Error   string          `json:"error,omitempty"`
+	Log     string          `json:"log,omitempty"` // of the whole batch
+}
+
+// MaxMates bounds [Run.Mates], since a batch may hold 10,000.
+const MaxMates = 20
+
+// Step is one event of a story, in words. Text and Log may hold a user's text.
+type Step struct {
+	Time time.Time    `json:"time"`
+	Kind journal.Kind `json:"kind"`
+	// Receive numbers, from 1, the element of Receives that it belongs to, if any.
+	Receive int    `json:"receive,omitempty"`
+	Tone    Tone   `json:"tone,omitempty"`
+	Text    string `json:"text"`
+	Log     string `json:"log,omitempty"`
+}
+
+// Tone says how a step should strike the reader. Most have none.
+type Tone string
+
+// The tones of a step.
+const (
+	Good    Tone = "good"
+	Warning Tone = "warning"
+	Bad     Tone = "bad"
+)

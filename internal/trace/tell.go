@@ -1,0 +1,163 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/journal"
+)
+
+// teller builds a story from its mentions, in the order of their recording.
+type teller struct {
+	Story
+	tally    journal.Tally // so that fates and duplicates mean what they do in a run's report
+	id       string        // the one that the message has now
+	queue    string        // the ARN of the one that it is in, or "" once it is gone
+	receives map[handle]int
+}
+
+// handle tells one receive of a message from the others.
+type handle struct {
+	id    string
+	count int
+}
+
+func tell(life []mention) Story {
+	first := life[0]
+	// A redrive is recorded after the send that it makes.
+	if i := slices.IndexFunc(life, func(m mention) bool { return m.Kind == journal.Redriven }); i > 0 && life[i].message.NewID == first.message.ID {
+		first = life[i]
+	}
+	t := teller{receives: map[handle]int{}, Story: Story{
+		ID: first.message.ID, Queue: arn.Name(first.Queue), Group: first.message.Group,
+		Body: first.message.Body, Size: first.message.Size, Partial: first.Kind != journal.Sent,
+		Receives: []Receive{}, Steps: make([]Step, 0, len(life)),
+	}}
+	t.begin(first.message.ID, first.Queue)
+	for _, m := range life {
+		t.take(m)
+	}
+	account, _ := t.tally.Life(t.id)
+	totals := t.tally.Totals()
+	t.Fate, t.Deliveries, t.Duplicates = account.Fate(), totals.Deliveries, totals.Duplicates
+	// What came due by itself is recorded when it is noticed, which may be later.
+	slices.SortStableFunc(t.Steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
+	return t.Story
+}
+
+func (t *teller) begin(id, queueARN string) {
+	t.id, t.queue = id, queueARN
+	t.tally.Observe(journal.Event{Kind: journal.Sent, Queue: queueARN, Messages: []journal.Message{{ID: id}}})
+}
+
+func (t *teller) take(m mention) {
+	switch {
+	case m.Kind == journal.Purged && m.Queue != t.queue:
+		return
+	case m.Kind == journal.Purged:
+		m.message = &journal.Message{ID: t.id}
+		t.tally.Observe(journal.Event{Kind: journal.RetentionExpired, Messages: []journal.Message{*m.message}})
+	case m.Kind == journal.Sent && m.message.ID != t.ID:
+		t.Body, t.Size = m.message.Body, m.message.Size
+		return // the redrive tells of it
+	case m.Kind != journal.Sent:
+		alone := *m.Event
+		alone.Messages = []journal.Message{*m.message}
+		t.tally.Observe(alone)
+	}
+	t.move(m)
+	n := t.receiveOf(m)
+	var r *Receive
+	if n > 0 {
+		r = &t.Receives[n-1]
+		t.record(m, r)
+	}
+	if step := describe(m, r); step.Text != "" {
+		step.Time, step.Kind, step.Receive = m.Time, m.Kind, n
+		t.Steps = append(t.Steps, step)
+	}
+}
+
+func (t *teller) move(m mention) {
+	switch m.Kind {
+	case journal.DeadLettered:
+		t.queue = m.Target
+	case journal.Redriven:
+		t.NewIDs = append(t.NewIDs, m.message.NewID)
+		t.begin(m.message.NewID, m.Target)
+	case journal.Deleted, journal.RetentionExpired, journal.Purged:
+		t.queue = ""
+	}
+}
+
+// receiveOf numbers the receive that a mention belongs to, or returns 0. One
+// that the journal has dropped is made up from what is known.
+func (t *teller) receiveOf(m mention) int {
+	switch m.Kind {
+	case journal.Sent, journal.Deduplicated, journal.DeadLettered, journal.Redriven,
+		journal.RetentionExpired, journal.Purged, journal.GivenUp:
+		return 0
+	}
+	h := handle{m.message.ID, m.message.ReceiveCount}
+	if t.receives[h] == 0 {
+		t.Receives = append(t.Receives, Receive{Queue: arn.Name(m.Queue), Count: h.count, At: m.Time})
+		t.receives[h] = len(t.Receives)
+	}
+	return t.receives[h]
+}
+
+func (t *teller) record(m mention, r *Receive) {
+	switch m.Kind {
+	case journal.Received:
+		r.VisibleAt = m.message.VisibleAt
+	case journal.VisibilityChanged:
+		r.VisibleAt, r.Heartbeats = m.message.VisibleAt, append(r.Heartbeats, m.Time)
+	case journal.VisibilityExpired:
+		r.VisibleAt, r.Expired = m.Time, true
+	case journal.Throttled:
+		r.Throttles = append(r.Throttles, m.Time)
+	case journal.Deleted:
+		r.DeletedAt = m.Time
+	case journal.InvocationStarted:
+		r.Run = t.start(m)
+	case journal.InvocationEnded:
+		if r.Run == nil {
+			r.Run = runOf(m)
+			r.Run.Start = m.Time.Add(-m.Invocation.Duration - m.Invocation.InitDuration)
+		}
+		run := m.Invocation
+		r.Run.End, r.Run.Outcome, r.Run.Log = m.Time, run.Outcome, run.Log
+		r.Run.Error = cmp.Or(run.ErrorMessage, run.ErrorType)
+	case journal.BatchAnswered:
+		if r.Run != nil {
+			r.Run.Verdict, r.Run.Failed = m.Reason, m.message.Failed
+		}
+	}
+}
+
+func (t *teller) start(m mention) *Run {
+	run := runOf(m)
+	duplicates := t.tally.Totals().Duplicates
+	run.Duplicate, t.Duplicates = duplicates > t.Duplicates, duplicates
+	if !run.Duplicate {
+		return run
+	}
+	// Only the latest are looked at, so that a message received without end costs linear time.
+	for _, r := range t.Receives[max(0, len(t.Receives)-MaxMates):] {
+		if r.Run != nil && r.Run.Verdict == "" {
+			run.Overlaps = append(run.Overlaps, r.Count)
+		}
+	}
+	return run
+}
+
+func runOf(m mention) *Run {
+	run := &Run{Function: m.Function, RequestID: m.RequestID, Start: m.Time, BatchSize: len(m.Messages)}
+	for i := 0; i < len(m.Messages) && len(run.Mates) < MaxMates; i++ {
+		if mate := &m.Messages[i]; mate != m.message {
+			run.Mates = append(run.Mates, mate.ID)
+		}
+	}
+	return run
+}
