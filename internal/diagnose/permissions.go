@@ -18,7 +18,7 @@ func (r *report) checkPermissions(calls []call) {
 		for n < len(calls) && calls[n].function == calls[0].function {
 			n++
 		}
-		if f := r.functions[calls[0].function]; f != nil && f.Policies != nil {
+		if f := r.functions[calls[0].function]; f != nil && f.Policy != nil {
 			r.checkRole(f, calls[:n])
 		}
 		calls = calls[n:]
@@ -26,23 +26,12 @@ func (r *report) checkPermissions(calls []call) {
 }
 
 func (r *report) checkRole(f *Function, calls []call) {
-	var documents []*policy.Document
-	for _, text := range f.Policies {
-		d, err := policy.Parse(text)
-		if err != nil {
-			return // it may allow anything
-		}
-		documents = append(documents, d)
-	}
 	missing := map[string][]string{}
 	var refused []string
 	denials := 0
 	for _, c := range calls {
 		resource, _ := arn.Parse(c.resource)
-		decision := policy.NoMatch
-		for _, d := range documents {
-			decision = max(decision, d.Decide(policy.Request{Account: resource.Account, Action: c.action, Resource: c.resource}))
-		}
+		decision := f.Policy.Decide(policy.Request{Account: resource.Account, Action: c.action, Resource: c.resource})
 		if decision == policy.Deny {
 			denials++
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/policy"
 	"github.com/sluice/sluice/queue"
 )
 
@@ -46,9 +47,8 @@ type Function struct {
 	// FailureTarget is the ARN of its own dead-letter queue or on-failure destination.
 	FailureTarget string
 	Role          string // an ARN
-	// Policies are the JSON documents of its role. They are nil unless all are
-	// known, and then permissions are not checked.
-	Policies []string
+	// Policy allows all that its role might. If it is nil, permissions are not checked.
+	Policy *policy.Document
 	// Durations are given for a function whose invocations are not in the journal.
 	Durations *Durations
 }
