@@ -1,0 +1,102 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// address is a queue's URL, taken apart.
+type address struct {
+	url           string
+	endpoint      string // its scheme and host
+	account, name string // the account may be ""
+	awsRegion     string // "" unless the host is one of SQS's own
+}
+
+// Anyone can have a name under amazonaws.com, such as a bucket's or a load
+// balancer's, so SQS's hosts are spelled out.
+var sqsHost = regexp.MustCompile(strings.ReplaceAll(`^(?:`+
+	`sqs(?:-fips)?\.REGION\.(?:amazonaws\.com(?:\.cn)?|api\.aws)|`+
+	`vpce-[a-z0-9-]+\.sqs(?:-fips)?\.REGION\.vpce\.amazonaws\.com(?:\.cn)?|`+
+	`(?:REGION\.)?queue\.amazonaws\.com(?:\.cn)?`+
+	`)(?::443)?$`, "REGION", `([a-z]{2}(?:-gov)?-[a-z]+-\d+)`))
+
+func parseAddress(queueURL string) (address, error) {
+	u, err := url.Parse(queueURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") == "" {
+		return address{}, fmt.Errorf("%q is not a queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders", queueURL)
+	}
+	if u.User != nil {
+		return address{}, fmt.Errorf("%s has a user name in it; give the queue's URL without", u.Redacted())
+	}
+	a := address{url: strings.TrimRight(queueURL, "/"), endpoint: u.Scheme + "://" + u.Host}
+	for segment := range strings.SplitSeq(strings.Trim(u.Path, "/"), "/") {
+		a.account, a.name = a.name, segment
+	}
+	if m := sqsHost.FindStringSubmatch(strings.ToLower(u.Host)); m != nil {
+		if u.Scheme != "https" {
+			return address{}, fmt.Errorf("%s is on AWS, and your credentials go there only over HTTPS; start the URL with https://", queueURL)
+		}
+		a.awsRegion = cmp.Or(m[1], m[2], m[3], "us-east-1")
+	}
+	return a, nil
+}
+
+// loadConfig returns the settings for clients of the queue's region. On AWS they
+// have the user's credentials. Anywhere else they have dummy ones, and nothing
+// of the user's AWS settings is even read.
+func (a address) loadConfig(ctx context.Context, o Options) (aws.Config, error) {
+	if a.awsRegion == "" {
+		return aws.Config{
+			Region: cmp.Or(o.Region, "us-east-1"), BaseEndpoint: &a.endpoint, HTTPClient: o.httpClient,
+			Credentials: credentials.NewStaticCredentialsProvider("sluice", "sluice", ""),
+		}, nil
+	}
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(a.awsRegion), config.WithHTTPClient(o.httpClient),
+		config.WithAPIOptions([]func(*middleware.Stack) error{stayOnAWS}))
+	if err != nil {
+		return cfg, fmt.Errorf("read your AWS settings: %w", err)
+	}
+	// AWS_ENDPOINT_URL and its kin often point at an emulator, and must not apply.
+	cfg.BaseEndpoint, cfg.ConfigSources = nil, nil
+	return cfg, nil
+}
+
+// sqsClient names the endpoint, since the SDK ignores the host of a queue's URL.
+func (a address) sqsClient(cfg aws.Config) *sqs.Client {
+	return sqs.NewFromConfig(cfg, func(o *sqs.Options) { o.BaseEndpoint = &a.endpoint })
+}
+
+var (
+	awsDomain  = regexp.MustCompile(`(?i)\.(amazonaws\.com(\.cn)?|api\.aws|aws\.amazon\.com|amazonaws\.cn)$`)
+	errOffsite = errors.New("your credentials go only to AWS over HTTPS; set AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true")
+)
+
+// stayOnAWS covers the clients that the SDK makes by itself, to assume a role or
+// to sign in, which follow settings such as AWS_ENDPOINT_URL_STS.
+func stayOnAWS(stack *middleware.Stack) error {
+	check := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+		to, service := in.Request.(*smithyhttp.Request).URL, awsmiddleware.GetServiceID(ctx)
+		// A container's agent, which has no service id, and an instance's hand credentials out, and are sent none.
+		handsOut := service == "" || service == imds.ServiceID
+		if !handsOut && (to.Scheme != "https" || !awsDomain.MatchString(to.Hostname())) {
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, fmt.Errorf("%s would be called at %s, but %w", service, to.Host, errOffsite)
+		}
+		return next.HandleFinalize(ctx, in)
+	}
+	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("StayOnAWS", check), middleware.After)
+}

@@ -1,0 +1,160 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	cloudwatchtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
+	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/diagnose"
+)
+
+const (
+	inspectTimeout = time.Minute
+	durationWindow = 7 * 24 * time.Hour
+)
+
+// Inspect reads the settings of the queue at a URL, of its dead-letter queue,
+// of its mappings and of their functions, with how long those took in the last
+// week. It makes read-only calls, and receives nothing.
+func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.Settings, err error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	q, err := Open(ctx, queueURL, options)
+	if err != nil {
+		return s, err
+	}
+	if s.Queues, err = q.withDeadLetterQueue(ctx); err != nil {
+		return s, err
+	}
+	client := lambda.NewFromConfig(q.config)
+	for pages := lambda.NewListEventSourceMappingsPaginator(client, &lambda.ListEventSourceMappingsInput{EventSourceArn: &q.arn}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return s, fmt.Errorf("list the mappings of %s: %w", q.arn, err)
+		}
+		for _, m := range page.EventSourceMappings {
+			s.Mappings = append(s.Mappings, mappingOf(m))
+		}
+	}
+	for _, m := range s.Mappings {
+		if slices.ContainsFunc(s.Functions, func(f diagnose.Function) bool { return f.Name == m.FunctionName }) {
+			continue
+		}
+		f, err := q.function(ctx, client, m)
+		if _, gone := errors.AsType[*lambdatypes.ResourceNotFoundException](err); gone {
+			q.log.Warn("a mapping's function does not exist", "mapping", m.UUID, "function", m.Function)
+			continue
+		} else if err != nil {
+			return s, fmt.Errorf("read the function %s: %w", m.Function, err)
+		}
+		s.Functions = append(s.Functions, f)
+	}
+	return s, nil
+}
+
+func (q *Queue) withDeadLetterQueue(ctx context.Context) ([]diagnose.Queue, error) {
+	queues := []diagnose.Queue{{Settings: q.settings, ARN: q.arn, URL: q.url}}
+	target := q.settings.Redrive.DeadLetterTargetARN
+	if target == "" {
+		return queues, nil
+	}
+	// A dead-letter queue is in the account and the region of its source.
+	targetURL := strings.TrimSuffix(q.url, q.name) + arn.Name(target)
+	attributes, err := q.attributes(ctx, targetURL)
+	if _, missing := errors.AsType[*sqstypes.QueueDoesNotExist](err); missing {
+		queues[0].DeadLetterQueueMissing = true
+		return queues, nil
+	}
+	return append(queues, diagnose.Queue{Settings: settingsOf(attributes), ARN: target, URL: targetURL}), err
+}
+
+func mappingOf(m lambdatypes.EventSourceMappingConfiguration) eventsource.Mapping {
+	state := eventsource.State(aws.ToString(m.State))
+	c := eventsource.Config{
+		Queue: aws.ToString(m.EventSourceArn), Function: aws.ToString(m.FunctionArn),
+		Disabled:    state == eventsource.Disabled || state == eventsource.Disabling,
+		BatchSize:   int(aws.ToInt32(m.BatchSize)),
+		BatchWindow: time.Duration(aws.ToInt32(m.MaximumBatchingWindowInSeconds)) * time.Second,
+	}
+	if slices.Contains(m.FunctionResponseTypes, lambdatypes.FunctionResponseTypeReportBatchItemFailures) {
+		c.ReportFailures = eventsource.ReportOn
+	}
+	if m.FilterCriteria != nil {
+		for _, filter := range m.FilterCriteria.Filters {
+			c.Filters = append(c.Filters, aws.ToString(filter.Pattern))
+		}
+	}
+	if m.ScalingConfig != nil {
+		c.MaximumConcurrency = int(aws.ToInt32(m.ScalingConfig.MaximumConcurrency))
+	}
+	if p := m.ProvisionedPollerConfig; p != nil {
+		c.Pollers = &eventsource.Pollers{Minimum: int(aws.ToInt32(p.MinimumPollers)), Maximum: int(aws.ToInt32(p.MaximumPollers))}
+	}
+	function, _ := arn.Parse(c.Function)
+	name, _, _ := strings.Cut(strings.TrimPrefix(function.Resource, "function:"), ":")
+	return eventsource.Mapping{Config: c, UUID: aws.ToString(m.UUID), ARN: aws.ToString(m.EventSourceMappingArn), FunctionName: name, State: state}
+}
+
+// function reads the version that the mapping invokes, whose timeout may not be the latest's.
+func (q *Queue) function(ctx context.Context, client *lambda.Client, m eventsource.Mapping) (f diagnose.Function, err error) {
+	config, err := client.GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &m.Function})
+	if err != nil {
+		return f, err
+	}
+	concurrency, err := client.GetFunctionConcurrency(ctx, &lambda.GetFunctionConcurrencyInput{FunctionName: &m.FunctionName})
+	if err != nil {
+		return f, err
+	}
+	f.Name, f.Timeout = m.FunctionName, time.Duration(aws.ToInt32(config.Timeout))*time.Second
+	if reserved := concurrency.ReservedConcurrentExecutions; reserved != nil {
+		f.ReservedConcurrency = new(int(*reserved))
+	}
+	if config.DeadLetterConfig != nil {
+		f.FailureTarget = aws.ToString(config.DeadLetterConfig.TargetArn)
+	}
+	if f.Durations, err = q.durations(ctx, f.Name); err != nil {
+		q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", err)
+	}
+	return f, nil
+}
+
+// durations returns nil for a function that has not run.
+func (q *Queue) durations(ctx context.Context, function string) (*diagnose.Durations, error) {
+	client := cloudwatch.NewFromConfig(q.config)
+	end := clock.New(0).Wall().Truncate(time.Minute).Add(time.Minute)
+	basic := cloudwatch.GetMetricStatisticsInput{
+		Namespace: new("AWS/Lambda"), MetricName: new("Duration"),
+		Dimensions: []cloudwatchtypes.Dimension{{Name: new("FunctionName"), Value: &function}},
+		StartTime:  new(end.Add(-durationWindow)), EndTime: &end, Period: new(int32(durationWindow / time.Second)),
+	}
+	extended := basic // CloudWatch documents that a call asks for one kind or the other
+	basic.Statistics = []cloudwatchtypes.Statistic{cloudwatchtypes.StatisticSampleCount, cloudwatchtypes.StatisticMaximum}
+	extended.ExtendedStatistics = []string{"p50", "p99"}
+
+	var points []cloudwatchtypes.Datapoint
+	for _, in := range []*cloudwatch.GetMetricStatisticsInput{&basic, &extended} {
+		out, err := client.GetMetricStatistics(ctx, in)
+		if err != nil || len(out.Datapoints) == 0 {
+			return nil, err
+		}
+		points = append(points, out.Datapoints[0])
+	}
+	ms := func(n float64) time.Duration { return time.Duration(n * float64(time.Millisecond)) }
+	return &diagnose.Durations{
+		Count: int(aws.ToFloat64(points[0].SampleCount)), Max: ms(aws.ToFloat64(points[0].Maximum)),
+		P50: ms(points[1].ExtendedStatistics["p50"]), P99: ms(points[1].ExtendedStatistics["p99"]),
+	}, nil
+}

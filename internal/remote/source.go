@@ -1,0 +1,183 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+)
+
+// Source returns the queue as a mapping's source. Its receives and deletes are
+// recorded in the journal, as a local queue's are.
+func (q *Queue) Source(clock *clock.Clock, events *journal.Journal) eventsource.Source {
+	return &source{Queue: q, clock: clock, journal: events, held: map[string]journal.Message{}}
+}
+
+type source struct {
+	*Queue
+	clock   *clock.Clock
+	journal *journal.Journal
+
+	mu       sync.Mutex                 // guards the fields below
+	held     map[string]journal.Message // by receipt handle
+	sweepAt  int                        // the size of held at which to forget those that came back
+	failures int                        // receives that have failed in a row
+}
+
+func (s *source) Describe() (eventsource.Queue, error) {
+	return eventsource.Queue{ARN: s.arn, FIFO: s.settings.FIFO, VisibilityTimeout: s.settings.VisibilityTimeout}, nil
+}
+
+func (s *source) Watch(ready func()) (cancel func()) {
+	ready()
+	return func() {}
+}
+
+func (s *source) Receive(ctx context.Context, limit int, wait time.Duration) ([]queue.Delivery, error) {
+	// SQS waits whole seconds, and the SDK takes 0 to mean the queue's default.
+	wait = max(time.Second, wait.Truncate(time.Second))
+	call, cancel := context.WithTimeout(ctx, wait+callTimeout)
+	defer cancel()
+	out, err := s.client.ReceiveMessage(call, &sqs.ReceiveMessageInput{
+		QueueUrl: &s.url, MaxNumberOfMessages: int32(limit), WaitTimeSeconds: int32(wait / time.Second),
+		MessageAttributeNames:       []string{"All"},
+		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
+	}, func(o *sqs.Options) { o.Retryer = aws.NopRetryer{} }) // the mapping backs off
+	if ctx.Err() == nil {
+		s.report(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	visibleAt := s.clock.Now().Add(s.settings.VisibilityTimeout)
+	deliveries := make([]queue.Delivery, len(out.Messages))
+	for i, m := range out.Messages {
+		deliveries[i] = deliveryOf(m, visibleAt)
+	}
+	if len(deliveries) == 0 {
+		s.record(ctx, journal.Event{Kind: journal.ReceivedNothing})
+	} else {
+		s.record(ctx, journal.Event{Kind: journal.Received, Messages: s.hold(deliveries)})
+	}
+	return deliveries, nil
+}
+
+// report logs an outage ever more rarely, and its end.
+func (s *source) report(err error) {
+	s.mu.Lock()
+	before := s.failures
+	if s.failures++; err == nil {
+		s.failures = 0
+	}
+	s.mu.Unlock()
+	switch {
+	case err != nil && before&(before+1) == 0: // the 1st, 2nd, 4th, 8th
+		s.log.Warn("cannot receive; trying again", "queue", s.url, "failures", before+1, "error", err)
+	case err == nil && before > 0:
+		s.log.Info("receiving again", "queue", s.url)
+	}
+}
+
+func deliveryOf(m types.Message, visibleAt time.Time) queue.Delivery {
+	system := m.Attributes
+	d := queue.Delivery{
+		Message: queue.Message{
+			Body: aws.ToString(m.Body), Attributes: queue.Attributes{}, GroupID: system["MessageGroupId"],
+			DeduplicationID: system["MessageDeduplicationId"], TraceHeader: system["AWSTraceHeader"], SenderID: system["SenderId"],
+		},
+		ID: aws.ToString(m.MessageId), ReceiptHandle: aws.ToString(m.ReceiptHandle), VisibleAt: visibleAt,
+		SequenceNumber: system["SequenceNumber"], DeadLetterSource: system["DeadLetterQueueSourceArn"],
+		ReceiveCount:    int(number(system["ApproximateReceiveCount"])),
+		SentAt:          time.UnixMilli(number(system["SentTimestamp"])),
+		FirstReceivedAt: time.UnixMilli(number(system["ApproximateFirstReceiveTimestamp"])),
+	}
+	for name, a := range m.MessageAttributes {
+		d.Attributes[name] = queue.Attribute{DataType: aws.ToString(a.DataType), StringValue: aws.ToString(a.StringValue), BinaryValue: a.BinaryValue}
+	}
+	return d
+}
+
+// hold remembers which message each receipt handle stands for, since the
+// journal wants to be told that of a delete.
+func (s *source) hold(deliveries []queue.Delivery) (messages []journal.Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) >= s.sweepAt {
+		const longestBatch = 30 * time.Minute // above the longest window and the longest timeout together
+		stale := s.clock.Now().Add(-longestBatch)
+		maps.DeleteFunc(s.held, func(_ string, m journal.Message) bool { return m.VisibleAt.Before(stale) })
+		s.sweepAt = 2*len(s.held) + 1000
+	}
+	for i := range deliveries {
+		record := eventsource.RecordOf(&deliveries[i])
+		s.held[record.ReceiptHandle], messages = record.Message, append(messages, record.Message)
+	}
+	return messages
+}
+
+func (s *source) release(handle string) journal.Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := s.held[handle]
+	delete(s.held, handle)
+	return journal.Message{ID: m.ID, ReceiveCount: m.ReceiveCount}
+}
+
+func (s *source) Delete(ctx context.Context, receiptHandles []string) error {
+	var errs []error
+	for handles := range slices.Chunk(receiptHandles, queue.MaxBatch) {
+		errs = append(errs, s.deleteBatch(ctx, handles))
+	}
+	err := errors.Join(errs...)
+	if err != nil {
+		s.log.Warn("cannot delete; the messages will run again", "queue", s.url, "error", err)
+	}
+	return err
+}
+
+func (s *source) deleteBatch(ctx context.Context, handles []string) error {
+	in := &sqs.DeleteMessageBatchInput{QueueUrl: &s.url}
+	messages := map[string]journal.Message{}
+	for i, handle := range handles {
+		id := strconv.Itoa(i)
+		in.Entries, messages[id] = append(in.Entries, types.DeleteMessageBatchRequestEntry{Id: &id, ReceiptHandle: &handle}), s.release(handle)
+	}
+	call, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	out, err := s.client.DeleteMessageBatch(call, in)
+	if err == nil {
+		deleted := journal.Event{Kind: journal.Deleted}
+		for _, entry := range out.Successful {
+			deleted.Messages = append(deleted.Messages, messages[aws.ToString(entry.Id)])
+			delete(messages, aws.ToString(entry.Id))
+		}
+		if len(deleted.Messages) > 0 {
+			s.record(ctx, deleted)
+		}
+		for _, entry := range out.Failed {
+			err = fmt.Errorf("%s: %s", aws.ToString(entry.Code), aws.ToString(entry.Message))
+		}
+	}
+	if err != nil {
+		s.record(ctx, journal.Event{Kind: journal.DeleteMissed, Detail: err.Error(), Messages: slices.Collect(maps.Values(messages))})
+	}
+	return err
+}
+
+func (s *source) record(ctx context.Context, e journal.Event) {
+	e.Time, e.Queue, e.Actor = s.clock.Now(), s.arn, journal.ActorOf(ctx)
+	s.journal.Record(e)
+}
