@@ -130,7 +130,6 @@ func TestParseRefusesWhatItCannotEvaluate(t *testing.T) {
 func TestQueuePolicyQuotas(t *testing.T) {
 	repeat := func(item string, n int) string { return strings.Repeat(item+",", n-1) + item }
 	for limit, statements := range map[int]func(n int) string{
-		7:  func(n int) string { return `{"Effect":"Allow","Action":[` + repeat(`"a"`, n) + `]}` },
 		20: func(n int) string { return repeat(`{"Effect":"Allow","Action":"*"}`, n) },
 		50: func(n int) string {
 			return `{"Effect":"Allow","Action":"*","Principal":{"AWS":[` + repeat(`"1"`, n) + `]}}`

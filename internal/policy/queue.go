@@ -18,31 +18,34 @@ const (
 )
 
 // CheckQueueLimits returns SQS's OverLimit error if d is past one of the quotas
-// on a queue's policy.
+// on a queue's policy. The documented seven actions a statement bind only
+// AddPermission: policies with more are deployed.
 func (d *Document) CheckQueueLimits() error {
-	var principals, conditions, actions int
+	var principals, conditions int
 	for _, s := range d.statements {
 		if s.principals != nil {
 			principals += s.principals.count
 		}
 		conditions += len(s.conditions)
-		actions = max(actions, len(s.actions.globs))
 	}
 	for _, quota := range []struct {
 		unit         string
 		found, limit int
 	}{
-		{"Actions", actions, 7},
 		{"statements", len(d.statements), 20},
 		{"principals", principals, 50},
 		{"conditions", conditions, 10},
 		{"bytes", d.size, 8192},
 	} {
 		if quota.found > quota.limit {
-			return awserr.New(overLimit, "%d %s were found, maximum allowed is %d.", quota.found, quota.unit, quota.limit)
+			return tooMany(quota.unit, quota.found, quota.limit)
 		}
 	}
 	return nil
+}
+
+func tooMany(unit string, found, limit int) error {
+	return awserr.New(overLimit, "%d %s were found, maximum allowed is %d.", found, unit, limit)
 }
 
 var (
@@ -63,6 +66,8 @@ func AddPermission(text, queueARN, label string, accounts, actions []string) (st
 		return "", invalid(label, "Label", "Must be 1 to 80 letters, digits, hyphens or underscores.")
 	case len(actions) == 0:
 		return "", awserr.New(awserr.MissingParameter, "The request must contain the parameter Actions.")
+	case len(actions) > 7:
+		return "", tooMany("Actions", len(actions), 7)
 	case len(accounts) == 0:
 		return "", invalid("[]", "PrincipalId", "Unable to verify.")
 	}

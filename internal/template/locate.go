@@ -66,7 +66,7 @@ func (l *loader) open(path string) error {
 }
 
 func (l *loader) openAssembly(manifest string) error {
-	root, err := parseFile(manifest)
+	root, err := l.parseFile(manifest)
 	l.Files = append(l.Files, manifest)
 	for m := range root.get("artifacts").all() {
 		dir, properties := filepath.Dir(manifest), m.value.get("properties")
@@ -87,7 +87,7 @@ func (l *loader) openAssembly(manifest string) error {
 
 func (l *loader) openStack(file, name string) error {
 	l.Files = append(l.Files, file)
-	root, err := parseFile(file)
+	root, err := l.parseFile(file)
 	if err != nil {
 		return err
 	}
@@ -95,11 +95,15 @@ func (l *loader) openStack(file, name string) error {
 		return Position{file, 1}.errorf("no Resources section, so this is not a SAM or CloudFormation template")
 	}
 	if name == "" {
-		absolute, err := filepath.Abs(file)
+		folder, err := filepath.Abs(filepath.Dir(file))
 		if err != nil {
 			return err
 		}
-		name = cmp.Or(strings.Trim(notAlphanumeric.ReplaceAllString(filepath.Base(filepath.Dir(absolute)), "-"), "-"), "stack")
+		// What sam build writes belongs to the same stack as its source.
+		folder = strings.TrimSuffix(folder, filepath.Join(".aws-sam", "build"))
+		// Kept short, since templates build names of at most 64 characters on it.
+		name = notAlphanumeric.ReplaceAllString(filepath.Base(folder), "-")
+		name = cmp.Or(strings.Trim(name[:min(len(name), 32)], "-"), "stack")
 	}
 	l.stacks = append(l.stacks, &stack{
 		loader: l, file: file, name: cmp.Or(l.StackName, name), root: root, resources: map[string]*resource{}, results: map[*node]result{},

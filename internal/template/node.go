@@ -3,6 +3,7 @@ package template
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,7 +26,7 @@ type Error struct {
 	Unresolved bool
 }
 
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Message }
+func (e *Error) Error() string { return fmt.Sprint(e.Position, ": ", e.Message) }
 
 func (p Position) errorf(format string, args ...any) *Error {
 	return &Error{Position: p, Message: fmt.Sprintf(format, args...)}
@@ -105,10 +106,10 @@ func (n *node) plain() string {
 }
 
 func (n *node) all() iter.Seq[member] {
-	return func(yield func(member) bool) {
-		for i := 0; n != nil && i < len(n.members) && yield(n.members[i]); i++ {
-		}
+	if n == nil {
+		n = &node{}
 	}
+	return slices.Values(n.members)
 }
 
 // set adds m to an object, or replaces the member with its key.

@@ -22,7 +22,7 @@ const (
 	maxDepth    = 200
 )
 
-func parseFile(path string) (*node, error) {
+func (l *loader) parseFile(path string) (*node, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -37,31 +37,32 @@ func parseFile(path string) (*node, error) {
 	}
 	// JSON is YAML too, but YAML's parser refuses some of its escapes.
 	if strings.EqualFold(filepath.Ext(path), ".json") || jsontext.Value(data).IsValid() {
-		return parseJSON(path, data)
+		return l.parseJSON(Position{path, 1}, data)
 	}
-	return parseYAML(path, data)
+	return l.parseYAML(path, data)
 }
 
-// add is set for a key that may appear only once.
-func (n *node) add(m member) error {
-	if old := n.find(m.key); old != nil {
-		return m.errorf("%q is already on line %d; remove one", m.key, old.Line)
+// setKey keeps the last value of a repeated key, as CloudFormation does.
+func (l *loader) setKey(object *node, m member) {
+	if old := object.find(m.key); old != nil {
+		l.note(m.Position, "%.80q is on line %d too; this later one counts", m.key, old.Line)
 	}
-	n.set(m)
-	return nil
+	object.set(m)
 }
 
 func (p Position) tooDeep() error { return p.errorf("nested more than %d deep", maxDepth) }
 
 type jsonParser struct {
 	*jsontext.Decoder
+	loader  *loader
 	data    []byte
 	at      Position
 	counted int64 // the offset that at stands for
 }
 
-func parseJSON(path string, data []byte) (*node, error) {
-	p := &jsonParser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)), data: data, at: Position{path, 1}}
+func (l *loader) parseJSON(start Position, data []byte) (*node, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+	p := &jsonParser{Decoder: decoder, loader: l, data: data, at: start}
 	root, err := p.value()
 	if err == nil {
 		if _, err = p.ReadToken(); err == nil {
@@ -120,9 +121,7 @@ func (p *jsonParser) value() (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := n.add(member{first.Position, first.text, value}); err != nil {
-			return nil, err
-		}
+		p.loader.setKey(n, member{first.Position, first.text, value})
 	}
 	_, err = p.ReadToken()
 	return n, err
@@ -131,14 +130,15 @@ func (p *jsonParser) value() (*node, error) {
 // yamlParser copies what an alias stands for, so that no node is shared, and
 // stops when the copies outgrow any real template.
 type yamlParser struct {
-	path string
-	size int
-	open map[*yaml.Node]bool // anchors that are being converted
+	loader *loader
+	path   string
+	size   int
+	open   map[*yaml.Node]bool // anchors that are being converted
 }
 
-func parseYAML(path string, data []byte) (*node, error) {
+func (l *loader) parseYAML(path string, data []byte) (*node, error) {
 	var root *node
-	p := &yamlParser{path: path, open: map[*yaml.Node]bool{}}
+	p := &yamlParser{loader: l, path: path, open: map[*yaml.Node]bool{}}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -236,9 +236,7 @@ func (p *yamlParser) mapping(y *yaml.Node, depth int) (*node, error) {
 		case key.text == "<<":
 			merged = append(merged, value)
 		default:
-			if err := n.add(member{key.Position, key.text, value}); err != nil {
-				return nil, err
-			}
+			p.loader.setKey(n, member{key.Position, key.text, value})
 		}
 	}
 	for _, source := range merged {

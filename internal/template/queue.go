@@ -75,7 +75,7 @@ func (q *declaredQueue) arn() string { return q.stack.arn("sqs", q.Name) }
 // document returns a value that may be written as JSON text as if it were not.
 func (v value) document() value {
 	if n := v.eval(); n.is(textKind) {
-		parsed, err := parseJSON(v.File, []byte(strings.Repeat("\n", v.Line-1)+n.text))
+		parsed, err := v.owner.stack.parseJSON(v.Position, []byte(n.text))
 		v.node = parsed
 		v.ok(err)
 	}

@@ -117,8 +117,6 @@ func (r *resource) created() (bool, error) {
 	return r.stack.condition(r.condition.Position, r.condition.text)
 }
 
-func (r *resource) isFunction() bool { return r.typ == functionType || r.typ == samFunctionType }
-
 func (l *loader) arn(service, resource string) string {
 	return arn.ARN{Service: service, Region: l.Region, Account: l.Account, Resource: resource}.String()
 }

@@ -93,8 +93,8 @@ func merge(global, own *node) *node {
 
 func (p Position) ref(id string) *node { return p.object().with("Ref", p.text(id)) }
 
-func (p Position) getAtt(id, attribute string) *node {
-	return p.object().with("Fn::GetAtt", p.text(id+"."+attribute))
+func (p Position) arnOf(id string) *node {
+	return p.object().with("Fn::GetAtt", p.text(id+".Arn"))
 }
 
 func (p Position) allow(resource *node, actions string) *node {
@@ -151,7 +151,7 @@ func (r *resource) expandFunction() {
 	// With a Role of the user's, SAM adds no permissions at all.
 	if !v.get("Role").present() {
 		r.generate(r.id+"Role", roleType, r.object().with("Policies", f.policies))
-		r.props = merge(r.props, r.object().with("Role", r.getAtt(r.id+"Role", "Arn")))
+		r.props = merge(r.props, r.object().with("Role", r.arnOf(r.id+"Role")))
 	}
 }
 
@@ -165,14 +165,14 @@ func (f samFunction) grant(kind string, target *node) {
 
 func (f samFunction) poll(id string, queueARN, settings *node) {
 	f.generate(id, mappingType, settings.with("EventSourceArn", queueARN).with("FunctionName", settings.ref(f.id+".Alias")))
-	f.policies.items = append(f.policies.items, f.Position.text("AWSLambdaSQSQueueExecutionRole"))
+	f.policies.items = append(f.policies.items, f.text("AWSLambdaSQSQueueExecutionRole"))
 }
 
 // subscribe expands an SNS event, provided that it goes through a queue.
 func (f samFunction) subscribe(id string, event value) bool {
 	event.only("FilterPolicy FilterPolicyScope RedrivePolicy Region SqsSubscription Topic")
 	at, topicARN, via := event.Position, event.need("Topic").node, event.get("SqsSubscription")
-	queueARN, queueURL := at.getAtt(id+"Queue", "Arn"), at.ref(id+"Queue")
+	queueARN, queueURL := at.arnOf(id+"Queue"), at.ref(id+"Queue")
 	switch {
 	case via.eval().is(objectKind):
 		via.only("BatchSize Enabled QueueArn QueuePolicyLogicalId QueueUrl")
@@ -210,7 +210,7 @@ func (f samFunction) expandInvokeConfig(config value) {
 		switch { // SAM makes a queue or topic that is not given
 		case v.get("Destination").present():
 		case kind == "SQS":
-			target = v.getAtt(f.generate(id+outcome+"Queue", queueType, v.object()).id, "Arn")
+			target = v.arnOf(f.generate(id+outcome+"Queue", queueType, v.object()).id)
 		case kind == "SNS":
 			target = v.ref(f.generate(id+outcome+"Topic", topicType, v.object()).id)
 		}
@@ -241,7 +241,7 @@ type endpoint struct {
 func (s *stack) endpoint(n *node) endpoint {
 	typ, e := n.get("Type").plain(), endpoint{arn: n.get("Arn"), role: n.get("RoleName")}
 	if r := s.resources[n.get("Id").plain()]; r != nil {
-		typ, e = r.typ, endpoint{arn: n.getAtt(r.id, "Arn"), role: r.props.get("Role")}
+		typ, e = r.typ, endpoint{arn: n.arnOf(r.id), role: r.props.get("Role")}
 		if typ == topicType {
 			e.arn = n.ref(r.id)
 		}

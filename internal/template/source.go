@@ -116,7 +116,7 @@ func (f *declaredFunction) declared(v value) Source {
 // asset returns the path of the CDK asset that is uploaded as key, or "".
 func (s *stack) asset(key string) string {
 	if name, ok := strings.CutSuffix(s.file, ".template.json"); ok && s.assets == nil {
-		s.assets, _ = parseFile(name + ".assets.json") // without it there are no assets
+		s.assets, _ = s.parseFile(name + ".assets.json") // without it there are no assets
 	}
 	hash := strings.TrimSuffix(filepath.Base(key), ".zip")
 	return s.assets.get("files", hash, "source", "path").plain()

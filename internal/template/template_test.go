@@ -161,14 +161,31 @@ func TestTemplateAsPeopleSaveItLoadsLikeACleanOne(t *testing.T) {
 	}
 }
 
+func TestRepeatedKeyKeepsItsLastValueAndIsNoted(t *testing.T) {
+	loaded := load(t, strings.Replace(orders, "DelaySeconds: 2", "VisibilityTimeout: 50", 1))
+	same(t, "50", loaded.Stack.Queues[0].Attributes["VisibilityTimeout"])
+	mentions(t, loaded.Notes, `:12: "VisibilityTimeout" is on line 11 too`)
+}
+
+func TestStackIsNamedForItsFolder(t *testing.T) {
+	for folder, want := range map[string]string{
+		"my shop_2": "my-shop-2", "app/.aws-sam/build": "app", "店": "stack", strings.Repeat("a", 60): strings.Repeat("a", 32),
+	} {
+		dir := write(t, files{folder + "/template.yaml": "Resources: {Q: {Type: AWS::SQS::Queue, Properties: {QueueName: !Ref AWS::StackName}}}"})
+		if loaded, err := template.Load(options(), filepath.Join(dir, folder)); err != nil || loaded.Name("Q") != want {
+			t.Errorf("%s: got %+v, %v", folder, loaded, err)
+		}
+	}
+}
+
 func TestJSONTemplateKeepsItsEscapesAndLines(t *testing.T) {
 	text := "\uFEFF{\r\n\t\"Resources\": {\"F\": {\"Type\": \"AWS::Lambda::Function\",\n\"Properties\": {\n\"Description\": \"\\ud83d\\ude00\\/\"}}}}"
 	same(t, "😀/", load(t, text).Stack.Functions[0].Description)
 	for broken, want := range map[string]string{
-		strings.Replace(text, "Description", "Descripton", 1): `t.json:4: F has no property "Descripton"`,
-		strings.Replace(text, "{\n", "{\n,", 1):               "t.json:4: not valid JSON",
-		text + "\n{}":                                         "t.json:5: more follows",
-		"":                                                    "no Resources section",
+		strings.Replace(text, "Description", "Describe", 1): `t.json:4: F has no property "Describe"`,
+		strings.Replace(text, "{\n", "{\n,", 1):             "t.json:4: not valid JSON",
+		text + "\n{}":                                       "t.json:5: more follows",
+		"":                                                  "no Resources section",
 	} {
 		_, err := template.Load(options(), filepath.Join(write(t, files{"t.json": broken}), "t.json"))
 		mentions(t, err, want)
@@ -191,7 +208,6 @@ func TestFaultNamesItsLineAndTheWayOut(t *testing.T) {
 		{"!Ref Dead", "!Reff Dead", `:21: "Fn::Reff" is not an intrinsic`},
 		{"DelaySeconds: 2", "DelaySeconds: 901", ":12: Orders: Invalid value for the parameter DelaySeconds"},
 		{"DelaySeconds: 2", "DelaySeconds: 2.5", `:12: Orders.DelaySeconds must be a whole number, not "2.5"`},
-		{"DelaySeconds: 2", "FifoQueue: true", `:12: "FifoQueue" is already on line 10`},
 		{"DelaySeconds: 2", "DelaySeconds: a: b", ":12: not valid YAML"},
 		{"BatchSize: 4", "BatchSize: 0", ":27: WorkerWork.BatchSize must be at least 1"},
 		{`["order"]`, `"order"`, `:32: WorkerWork.FilterCriteria.Filters[0].Pattern is not valid: "kind" must be an object or a list`},
