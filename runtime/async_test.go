@@ -36,7 +36,7 @@ func (h *harness) drain() {
 		if h.ok(err); next.IsZero() {
 			return
 		}
-		h.clock.Skip(next)
+		h.skip(next)
 	}
 }
 

@@ -160,7 +160,7 @@ func TestReservedConcurrencyThrottlesUntilASlotIsFree(t *testing.T) {
 		refused(t, err, awserr.TooManyRequests, "Rate Exceeded.")
 		e := h.events(journal.Throttled)[0]
 		equal(t, "event", e.Detail+e.Mapping+e.Messages[0].ID, runtime.ReservedLimitExceeded+"ma")
-		equal(t, "skipped while it runs", h.clock.Skip(h.clock.Now().Add(time.Hour)), 0)
+		equal(t, "skipped while it runs", h.skip(h.clock.Now().Add(time.Hour)), 0)
 		<-first
 		equal(t, "straight after", h.invoke("f", "").Failed, false)
 	})
@@ -205,7 +205,7 @@ func TestColdStartFaultIsAWaitThatCanBeSkipped(t *testing.T) {
 	var wg sync.WaitGroup
 	wg.Go(func() { equal(t, "failed", call.Wait().Failed, false) })
 	due, _ := h.clock.Idle(t.Context())
-	skipped := h.clock.Skip(due)
+	skipped := h.skip(due)
 	wg.Wait()
 	equal(t, "skipped", skipped, runtime.ColdStartDelay(o.Faults, first))
 	equal(t, "init duration", h.events(journal.InvocationEnded)[0].Invocation.InitDuration, skipped)

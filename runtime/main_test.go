@@ -113,6 +113,12 @@ func (h *harness) begin(function, payload string) <-chan runtime.Result {
 	return result
 }
 
+// skip returns how far the clock let itself be moved toward limit.
+func (h *harness) skip(limit time.Time) (skipped time.Duration) {
+	h.clock.Skip(limit, func(d time.Duration) { skipped = d })
+	return skipped
+}
+
 func (h *harness) events(kind journal.Kind) (events []journal.Event) {
 	for e := range h.journal.Events(0) {
 		if e.Kind == kind {

@@ -307,7 +307,7 @@ func TestAtMaxProcessesCallsWaitAndIdleProcessesMakeWay(t *testing.T) {
 	equal(t, "the idle process is alive", alive(idle), false)
 	h.WhenFree("a", func() {
 		freed.Add(1)
-		equal(t, "skipped in the callback", h.clock.Skip(h.clock.Now().Add(time.Hour)), 0)
+		equal(t, "skipped in the callback", h.skip(h.clock.Now().Add(time.Hour)), 0)
 	})
 	h.WhenFree("a", func() { t.Error("called though cancelled") })()
 	waiting := h.begin("a", `"in line"`)
