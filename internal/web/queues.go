@@ -81,6 +81,15 @@ func messageOf(m queue.Peeked) Message {
 	}
 }
 
+func (s Server) purge(r *http.Request, _ none) (Queue, error) {
+	q, err := s.findQueue(s.name(r, "queue"))
+	if err != nil {
+		return Queue{}, err
+	}
+	err = q.Purge(r.Context())
+	return queueOf(q), err
+}
+
 // Redrive asks for a dead-letter queue's messages to be moved.
 type Redrive struct {
 	To        string `json:"to,omitempty"` // the default is where each came from

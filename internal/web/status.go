@@ -15,6 +15,7 @@ import (
 type Status struct {
 	Now       time.Time  `json:"now"`
 	Skipped   float64    `json:"skipped"` // how far Now is ahead of the wall
+	Seq       uint64     `json:"seq"`     // of the journal's newest event
 	Region    string     `json:"region"`
 	Account   string     `json:"account"`
 	Queues    []Queue    `json:"queues"`
@@ -68,7 +69,9 @@ type Mapping struct {
 	Limit          int                   `json:"limit"`
 }
 
-func (s Server) status(*http.Request, none) (Status, error) {
+func (s Server) status(*http.Request, none) (Status, error) { return s.snapshot(), nil }
+
+func (s Server) snapshot() Status {
 	status := Status{
 		Now: s.Clock.Now(), Skipped: s.Clock.Offset().Seconds(), Region: s.Region, Account: s.Account,
 		Queues:    describe(s.Queues.All(), queueOf),
@@ -83,7 +86,8 @@ func (s Server) status(*http.Request, none) (Status, error) {
 		}
 		status.Topics = append(status.Topics, described)
 	}
-	return status, nil
+	_, status.Seq = s.Journal.Span() // last, since looking at a queue records what has come due in it
+	return status
 }
 
 // describe never returns nil, which JSON would show as null.

@@ -1,8 +1,9 @@
-// Package web is sluice's own HTTP interface: the inspection API under /api/,
-// which the command line uses too, and a [Client] for it.
+// Package web is sluice's own HTTP interface: the dashboard under /ui/, the
+// inspection API under /api/, which the command line uses too, and a [Client] for it.
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
@@ -31,6 +33,7 @@ type Server struct {
 	Topics    *topic.Service
 	Functions *runtime.Service
 	Mappings  *eventsource.Service
+	Doctor    *diagnose.Follower
 
 	Region, Account string
 	// Resolve turns a logical id into a name, and leaves a name as it is.
@@ -38,24 +41,51 @@ type Server struct {
 	// Advance and Drain return how much time they skipped.
 	Advance func(ctx context.Context, d time.Duration, force bool) (time.Duration, error)
 	Drain   func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error)
+	// Settings returns what the doctor examines beside the journal.
+	Settings func() diagnose.Settings
+
+	recent *recent
 }
 
-// Routes adds the API to r.
+// Routes adds the dashboard and the API to r. Charts and lists of invocations
+// begin at this moment.
 func Routes(r chi.Router, s Server) {
+	if s.Doctor == nil {
+		s.Doctor = diagnose.Follow(s.Journal)
+		s.Settings = func() diagnose.Settings { return diagnose.Snapshot(s.Queues, s.Functions, s.Mappings) }
+	}
+	s.recent = &recent{clock: s.Clock}
+	s.Journal.Subscribe(s.recent.observe) // for as long as the journal lives
+	r.Route("/ui", pageRoutes)
 	r.Route("/api", func(r chi.Router) {
+		r.Use(confine)
 		r.Get("/status", handle(s.status))
+		r.Get("/stream", s.stream)
+		r.Get("/charts", handle(s.charts))
 		r.Get("/events", handle(s.events))
+		r.Get("/findings", handle(s.findings))
+		r.Get("/policy", handle(s.policy))
+		r.Get("/trace", handle(s.trace))
+		r.Get("/timeline", handle(s.timeline))
 		r.Post("/send", handle(s.send))
 		r.Post("/advance", handle(s.advance))
 		r.Post("/drain", handle(s.drain))
+		r.Patch("/queues/{queue}", handle(s.changeQueue))
 		r.Get("/queues/{queue}/messages", handle(s.peek))
+		r.Delete("/queues/{queue}/messages", handle(s.purge))
 		r.Post("/queues/{queue}/redrive", handle(s.redrive))
 		r.Get("/queues/{queue}/redrive", handle(s.redriveProgress))
 		r.Delete("/queues/{queue}/redrive", handle(s.cancelRedrive))
+		r.Patch("/functions/{function}", handle(s.changeFunction))
 		r.Post("/functions/{function}/invoke", handle(s.invoke))
-		r.NotFound(handle(func(r *http.Request, _ none) (none, error) {
-			return none{}, awserr.New(awserr.ResourceNotFound, "the API has no %s", r.URL.Path)
-		}))
+		r.Get("/functions/{function}/invocations", handle(s.invocations))
+		r.Get("/functions/{function}/invocations/{request}", handle(s.invocation))
+		r.Patch("/mappings/{mapping}", handle(s.changeMapping))
+		unknown := handle(func(r *http.Request, _ json.RawMessage) (none, error) {
+			return none{}, awserr.New(awserr.ResourceNotFound, "the API has no %s %s", r.Method, r.URL.Path)
+		})
+		r.NotFound(unknown)
+		r.MethodNotAllowed(unknown)
 	})
 }
 
@@ -87,7 +117,6 @@ func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.Handle
 			err = invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
 		}
 		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err != nil {
 			w.WriteHeader(statusOf(err))
 			answer = Error{Message: err.Error()}
@@ -129,4 +158,14 @@ func number(r *http.Request, parameter string, fallback uint64) (uint64, error) 
 		return 0, invalid("%s is %q; give a whole number, 0 or more", parameter, text)
 	}
 	return n, nil
+}
+
+// flag returns a query parameter that is true or false, and false if it is absent.
+func flag(r *http.Request, parameter string) (bool, error) {
+	text := r.URL.Query().Get(parameter)
+	on, err := strconv.ParseBool(cmp.Or(text, "false"))
+	if err != nil {
+		return false, invalid("%s is %q; give true or false", parameter, text)
+	}
+	return on, nil
 }

@@ -1,0 +1,34 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/trace"
+)
+
+// Findings is what the doctor makes of the settings and of what has happened.
+type Findings struct {
+	Findings []diagnose.Finding `json:"findings"` // gravest first
+}
+
+// Policy is the least that each function must be allowed, for what it has done.
+type Policy struct {
+	Roles []diagnose.Role `json:"roles"`
+}
+
+func (s Server) findings(*http.Request, none) (Findings, error) {
+	return Findings{s.Doctor.Examiner().Findings(s.Settings())}, nil
+}
+
+func (s Server) policy(*http.Request, none) (Policy, error) {
+	return Policy{s.Doctor.Examiner().Policy(s.Settings())}, nil
+}
+
+func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
+	query := r.URL.Query().Get("message")
+	if query == "" {
+		return trace.Result{}, invalid("give a message: its id, the start of its id, or text in its body")
+	}
+	return trace.Find(s.Journal, query), nil
+}

@@ -1,0 +1,57 @@
+package web
+
+import (
+	"sync"
+
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/journal"
+)
+
+// recent keeps what the journal cannot give later: payloads, and the last minutes
+// in wall time. It has no goroutine or timer, and holds nothing until something
+// happens.
+type recent struct {
+	clock *clock.Clock
+
+	mu      sync.Mutex // guards the fields below
+	history history
+	depths  table[depth] // by queue ARN
+	work    table[work]  // by function name
+}
+
+// observe runs inside each operation of a queue, so it only counts and links.
+func (r *recent) observe(e journal.Event) {
+	switch e.Kind {
+	case journal.Sent:
+		r.deepen(e.Queue, len(e.Messages))
+	case journal.Deleted, journal.Redriven, journal.RetentionExpired:
+		r.deepen(e.Queue, -len(e.Messages))
+	case journal.DeadLettered:
+		r.deepen(e.Queue, -len(e.Messages))
+		r.deepen(e.Target, len(e.Messages))
+	case journal.Purged:
+		r.deepen(e.Queue, -e.Count)
+	case journal.InvocationEnded, journal.Throttled:
+		r.note(&e)
+	}
+}
+
+func (r *recent) deepen(queueARN string, by int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.depths.at(queueARN, r.step()).add(by)
+}
+
+func (r *recent) note(e *journal.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.work.at(e.Function, r.step())
+	if e.Kind == journal.Throttled {
+		w.throttles++
+		return
+	}
+	w.add(e.Invocation)
+	r.history.add(e)
+}
+
+func (r *recent) step() int64 { return r.clock.Wall().UnixNano() / int64(chartStep) }

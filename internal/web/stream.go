@@ -1,0 +1,64 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/sluice/sluice/journal"
+)
+
+const (
+	// streamPace is the least time between two pushes, however busy the server is.
+	streamPace = 250 * time.Millisecond
+	// streamQuiet is the most. A push keeps the connection alive, and carries
+	// what changes with no event, such as a setting or a message's age.
+	streamQuiet = 2 * time.Second
+	// streamPatience is how long a reader may leave a push unread.
+	streamPatience = 5 * time.Second
+)
+
+// stream pushes the status as server-sent events. The journal only leaves it a
+// note that something has happened, so no reader can hold up a queue, and
+// nothing piles up for one that is slow.
+func (s Server) stream(w http.ResponseWriter, r *http.Request) {
+	changed := make(chan struct{}, 1)
+	defer s.Journal.Subscribe(func(e journal.Event) {
+		if e.Kind == journal.ReceivedNothing {
+			return
+		}
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})()
+	w.Header().Set("Content-Type", "text/event-stream")
+	for s.push(w) == nil && pause(r.Context(), streamPace, nil) && pause(r.Context(), streamQuiet-streamPace, changed) {
+	}
+}
+
+func (s Server) push(w http.ResponseWriter) error {
+	status, err := json.Marshal(s.snapshot())
+	if err != nil {
+		return err
+	}
+	connection := http.NewResponseController(w)
+	_ = connection.SetWriteDeadline(s.Clock.Wall().Add(streamPatience)) // a writer with no socket has no deadline
+	if _, err := fmt.Fprintf(w, "data: %s\n\n", status); err != nil {
+		return err
+	}
+	return connection.Flush()
+}
+
+// pause waits for d or for sooner, and reports whether ctx outlasted the wait.
+// It is in wall time: a timer of sluice's clock would give a drain no end.
+func pause(ctx context.Context, d time.Duration, sooner <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-sooner:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
