@@ -1,11 +1,9 @@
 package sluice
 
 import (
-	"context"
 	"io"
 	"maps"
 	"net/http"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -49,17 +47,4 @@ func (s *Server) awsAPIs() http.Handler {
 		Services: services, Fallback: o.Fallback, Region: o.Region, Account: o.Account, Strict: o.Strict,
 		Actor: s.functions.Actor, Journal: s.journal, Clock: s.clock,
 	})
-}
-
-func (s *Server) inspection() web.Server {
-	return web.Server{
-		Clock: s.clock, Journal: s.journal, Queues: s.queues, Topics: s.topics, Functions: s.functions, Mappings: s.mappings,
-		Region: s.options.Region, Account: s.options.Account, Resolve: s.Resolve,
-		Advance: func(ctx context.Context, d time.Duration, force bool) (time.Duration, error) {
-			return s.Advance(ctx, d, SkipOptions{Force: force})
-		},
-		Drain: func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error) {
-			return s.Drain(ctx, SkipOptions{Force: force, MaxDeliveries: maxDeliveries})
-		},
-	}
 }

@@ -64,6 +64,9 @@ type Options struct {
 
 	// Paused holds back mappings and stored asynchronous invocations until [Server.Resume].
 	Paused bool
+	// NoSkipping makes Advance and Drain refuse, for a server whose queue lives
+	// elsewhere, in real time.
+	NoSkipping bool
 	// Strict adds AWS's rate quotas and cool-downs, and takes an unsigned caller
 	// for an anonymous one.
 	Strict       bool

@@ -67,6 +67,9 @@ func (s *Server) Drain(ctx context.Context, options SkipOptions) (time.Duration,
 }
 
 func (s *Server) exclusively(ctx context.Context, skip func() (time.Duration, error)) (time.Duration, error) {
+	if s.options.NoSkipping {
+		return 0, errors.New("this server consumes a remote queue, whose time cannot be skipped; wait instead")
+	}
 	select {
 	case s.skipping <- struct{}{}:
 		defer func() { <-s.skipping }()

@@ -1,0 +1,22 @@
+package sluice
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice/sluice/internal/web"
+)
+
+// inspection is the server as package web sees it.
+func (s *Server) inspection() web.Server {
+	return web.Server{
+		Clock: s.clock, Journal: s.journal, Queues: s.queues, Topics: s.topics, Functions: s.functions, Mappings: s.mappings,
+		Region: s.options.Region, Account: s.options.Account, Resolve: s.Resolve,
+		Advance: func(ctx context.Context, d time.Duration, force bool) (time.Duration, error) {
+			return s.Advance(ctx, d, SkipOptions{Force: force})
+		},
+		Drain: func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error) {
+			return s.Drain(ctx, SkipOptions{Force: force, MaxDeliveries: maxDeliveries})
+		},
+	}
+}
