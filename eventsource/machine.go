@@ -42,7 +42,9 @@ type Machine struct {
 type Batch struct {
 	Records []Record
 
-	size      int // of its event
+	size      int       // of its event
+	behind    []Record  // of a FIFO receive that did not fit, which wait for these
+	reporting Reporting // the setting when it was invoked
 	throttles int
 	expiresAt time.Time // when a throttled batch is given up
 	inHeld    heap.Slot
@@ -75,7 +77,7 @@ type Invoke struct{ Batch *Batch }
 type Delete struct {
 	ReceiptHandles []string
 	RequestID      string
-	holdsSlot      bool
+	batch          *Batch // whose slot it holds; nil for filtered messages
 }
 
 // Note is for the journal, once the driver has added the mapping's names.
@@ -186,7 +188,11 @@ func (m *Machine) Received(now time.Time, records []Record) {
 func (m *Machine) add(now time.Time, r Record) {
 	const empty = len(eventStart) + len(eventEnd) - len(",") // the first record needs no comma
 	size := len(r.JSON) + len(",")
-	if m.open != nil && (m.open.size+size > maxEventSize || len(m.open.Records) >= m.config.BatchSize) {
+	if m.open != nil && (m.open.size+size > maxEventSize || m.full()) {
+		if r.FIFO { // in a batch of its own, it would run beside the earlier ones of its group
+			m.open.behind = append(m.open.behind, r)
+			return
+		}
 		m.close()
 	}
 	if m.open == nil {
@@ -194,6 +200,10 @@ func (m *Machine) add(now time.Time, r Record) {
 		m.closesAt = now.Add(m.config.BatchWindow)
 	}
 	m.open.Records, m.open.size = append(m.open.Records, r), m.open.size+size
+}
+
+func (m *Machine) full() bool {
+	return len(m.open.Records) >= m.config.BatchSize || len(m.open.behind) > 0
 }
 
 func (m *Machine) close() { m.closed, m.open = append(m.closed, m.open), nil }
@@ -215,7 +225,7 @@ func (m *Machine) Throttled(now time.Time, b *Batch) {
 
 // Invoked answers an Invoke with the function's result.
 func (m *Machine) Invoked(now time.Time, b *Batch, result Result) {
-	v := judge(result, m.config.ReportFailures, b.Records)
+	v := judge(result, b.reporting, b.Records)
 	messages := b.Messages()
 	for i := range messages {
 		messages[i].Failed = v.failed(messages[i].ID)
@@ -227,16 +237,28 @@ func (m *Machine) Invoked(now time.Time, b *Batch, result Result) {
 
 	// AWS does not scale down on errors when the function reports item failures.
 	m.reports = m.reports || v.hasKey
-	reporting := m.config.ReportFailures == ReportOn || m.config.ReportFailures == ReportIfPresent && m.reports
+	reporting := b.reporting == ReportOn || b.reporting == ReportIfPresent && m.reports
 	if result.Failed && !reporting {
 		m.scaler.backOff(now)
 	}
+	// What waits behind a failure in its group comes back with it.
+	b.behind = slices.DeleteFunc(b.behind, func(later Record) bool {
+		return slices.ContainsFunc(b.Records, func(r Record) bool { return r.Group == later.Group && v.keeps(r.ID) })
+	})
 	if handles := b.handles(v); len(handles) > 0 {
-		m.do(Delete{ReceiptHandles: handles, RequestID: result.RequestID, holdsSlot: true})
+		m.do(Delete{ReceiptHandles: handles, RequestID: result.RequestID, batch: b})
 	} else {
-		m.running--
+		m.finish(now, b)
 	}
 	m.Tick(now)
+}
+
+// finish frees a batch's slot, and gives what waited behind it its turn.
+func (m *Machine) finish(now time.Time, b *Batch) {
+	m.running--
+	for _, r := range b.behind {
+		m.add(now, r)
+	}
 }
 
 // handles returns the receipt handles of the records that a verdict does not keep.
@@ -252,8 +274,8 @@ func (b *Batch) handles(v verdict) []string {
 
 // Deleted answers a Delete.
 func (m *Machine) Deleted(now time.Time, d Delete) {
-	if d.holdsSlot {
-		m.running--
+	if d.batch != nil {
+		m.finish(now, d.batch)
 	}
 	m.Tick(now)
 }
@@ -261,22 +283,28 @@ func (m *Machine) Deleted(now time.Time, d Delete) {
 // Tick does what is due. It may be called at any time.
 func (m *Machine) Tick(now time.Time) {
 	m.retryHeld(now)
-	if m.open != nil && (len(m.open.Records) >= m.config.BatchSize || !now.Before(m.closesAt) || m.config.Disabled) {
+	if m.open != nil && (m.full() || !now.Before(m.closesAt) || m.config.Disabled) {
 		m.close()
 	}
 	m.scaler.observe(now, m.busy())
 	for len(m.closed) > 0 && m.running < m.scaler.limit {
-		m.do(Invoke{m.closed[0]})
+		m.invoke(m.closed[0])
 		m.closed, m.running = slices.Delete(m.closed, 0, 1), m.running+1
 	}
+}
+
+func (m *Machine) invoke(b *Batch) {
+	b.reporting = m.config.ReportFailures
+	m.do(Invoke{b})
 }
 
 func (m *Machine) retryHeld(now time.Time) {
 	for b, key, ok := m.held.First(); ok && (key.Major <= now.UnixNano() || m.config.Disabled); b, key, ok = m.held.First() {
 		m.held.Remove(&b.inHeld)
 		if now.Before(b.expiresAt) && !m.config.Disabled {
-			m.do(Invoke{b})
+			m.invoke(b)
 		} else {
+			b.Records = append(b.Records, b.behind...)
 			m.note(now, journal.Event{Kind: journal.BatchAbandoned, Messages: b.Messages(), Count: b.throttles})
 			m.running--
 		}

@@ -17,6 +17,7 @@ type Record struct {
 	journal.Message // its ID, ReceiveCount, Group and VisibleAt
 	ReceiptHandle   string
 	TraceHeader     string
+	FIFO            bool // its Group has an order to keep
 	// JSON is its part of the event. Only filters and the size limit read it, so
 	// a simulation may leave it out.
 	JSON []byte
@@ -28,6 +29,7 @@ func RecordOf(d *queue.Delivery) Record {
 		Message:       journal.Message{ID: d.ID, ReceiveCount: d.ReceiveCount, Group: d.GroupID, VisibleAt: d.VisibleAt},
 		ReceiptHandle: d.ReceiptHandle,
 		TraceHeader:   d.TraceHeader,
+		FIFO:          d.SequenceNumber != "",
 	}
 }
 

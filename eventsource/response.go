@@ -47,7 +47,7 @@ func judge(result Result, reporting Reporting, batch []Record) verdict {
 		return verdict{reason: journal.FunctionFailed}
 	}
 	var reply object
-	if text := bytes.TrimSpace(result.Payload); len(text) > 0 && decode(text, &reply) != nil {
+	if text := bytes.TrimSpace(result.Payload); len(text) > 0 && string(text) != "null" && decode(text, &reply) != nil {
 		if reporting == ReportOn {
 			return verdict{reason: journal.BadResponse, detail: "the response is not a JSON object"}
 		}
@@ -114,7 +114,8 @@ func readFailures(list jsontext.Value, batch []Record) (listed map[string]bool, 
 		case value == nil:
 			err = fmt.Errorf("entry %d has no key %s", i+1, identifierKey)
 		case decode(value, &id) != nil || !inBatch[id]:
-			err = fmt.Errorf("entry %d has the %s %.100s, which is no messageId of this batch", i+1, identifierKey, []byte(value))
+			err = fmt.Errorf("entry %d has the %s %.100s, which is no messageId of this batch",
+				i+1, identifierKey, bytes.ToValidUTF8(value, []byte("\uFFFD")))
 		}
 	}
 	return listed, err
