@@ -152,10 +152,16 @@ func (db *DB) Close() error {
 
 func (db *DB) release() error {
 	var errs []error
+	// SQLite keeps the file locked until its last statement is closed.
+	for _, statement := range append(db.selectRow[:], db.appendLog) {
+		if statement != nil {
+			errs = append(errs, statement.Close())
+		}
+	}
 	if db.conn != nil {
 		errs = append(errs, db.conn.Close())
 	}
-	if db.pool != nil { // which closes the statements too
+	if db.pool != nil {
 		errs = append(errs, db.pool.Close())
 	}
 	db.pool = nil
