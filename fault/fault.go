@@ -40,6 +40,15 @@ const DefaultRate = 0.1
 type Plan struct {
 	Seed  uint64
 	Rates map[Kind]float64 // from 0, never, to 1, whenever it can
+	// Script has faults that strike whatever the seed and the rates.
+	Script map[Strike]bool
+}
+
+// Strike is one fault on one receive of one message.
+type Strike struct {
+	Kind      Kind
+	MessageID string
+	Receive   int // counting from 1
 }
 
 // ParseRates reads faults written as KIND or KIND=RATE, where KIND may be "all".
@@ -69,18 +78,18 @@ func ParseRates(specs ...string) (map[Kind]float64, error) {
 }
 
 // Active reports whether the plan names any fault.
-func (p Plan) Active() bool { return len(p.Rates) > 0 }
+func (p Plan) Active() bool { return len(p.Rates)+len(p.Script) > 0 }
 
 // Strikes reports whether a fault strikes the n-th receive of a message,
-// counting from 1. It never strikes twice running, so that a message gets
-// through even at a rate of 1.
+// counting from 1. Unless scripted, it never strikes twice running, so that a
+// message gets through even at a rate of 1.
 func (p Plan) Strikes(kind Kind, messageID string, n int) bool {
 	rate := p.Rates[kind]
 	run := 0
 	for rate > 0 && run < n && p.Roll(kind, messageID, n-run) < rate {
 		run++
 	}
-	return run%2 == 1
+	return run%2 == 1 || p.Script[Strike{kind, messageID, n}]
 }
 
 // Roll returns the number in [0, 1) that decides a fault. Given that the fault
