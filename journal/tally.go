@@ -111,7 +111,7 @@ func (t *Tally) Observe(e Event) {
 				t.apply(l, &e, nil)
 			}
 		}
-	case InvocationStarted, BatchAnswered, Filtered, Deleted, DeadLettered, RetentionExpired:
+	case InvocationStarted, BatchAnswered, Filtered, Deleted, Discarded, DeadLettered, RetentionExpired:
 		for i := range e.Messages {
 			if l := t.lives[e.Messages[i].ID]; l != nil {
 				t.apply(l, &e, &e.Messages[i])

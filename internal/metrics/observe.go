@@ -52,7 +52,7 @@ func (s *Store) observeQueue(e *journal.Event, now minute) {
 	case journal.DeadLettered:
 		queue(e.Queue)
 		queue(e.Target)
-	case journal.VisibilityChanged, journal.RetentionExpired, journal.Redriven, journal.Purged:
+	case journal.VisibilityChanged, journal.RetentionExpired, journal.Discarded, journal.Redriven, journal.Purged:
 		queue(e.Queue)
 	}
 }
