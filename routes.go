@@ -8,8 +8,12 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/sluice/sluice/internal/awsapi"
+	"github.com/sluice/sluice/internal/awsapi/cloudwatchapi"
 	"github.com/sluice/sluice/internal/awsapi/lambdaapi"
+	"github.com/sluice/sluice/internal/awsapi/logsapi"
+	"github.com/sluice/sluice/internal/awsapi/snsapi"
 	"github.com/sluice/sluice/internal/awsapi/sqsapi"
+	"github.com/sluice/sluice/internal/awsapi/stsapi"
 	"github.com/sluice/sluice/internal/guard"
 	"github.com/sluice/sluice/internal/web"
 )
@@ -20,7 +24,7 @@ func (s *Server) routes() http.Handler {
 	r.Use(guard.Middleware(s.options.AllowHosts))
 	r.Get("/healthz", s.health)
 	web.Routes(r, s.inspection())
-	r.Handle("/*", s.awsAPIs())
+	r.Handle("/*", web.Welcome(s.awsAPIs()))
 	return r
 }
 
@@ -39,8 +43,12 @@ func (s *Server) awsAPIs() http.Handler {
 		Functions: s.functions, Mappings: s.mappings, AllowCode: s.front.loopback || o.AllowRemoteCode,
 	})
 	services := map[string]http.Handler{
-		"lambda": lambda,
-		"sqs":    sqsapi.Handler(sqsapi.Options{Queues: s.queues, Log: o.Logger}),
+		"lambda":     lambda,
+		"sns":        snsapi.Handler(snsapi.Options{Topics: s.topics, Log: o.Logger}),
+		"monitoring": cloudwatchapi.Handler(s.metrics, s.clock),
+		"logs":       logsapi.Handler(s.logs),
+		"sts":        stsapi.Handler(),
+		"sqs":        sqsapi.Handler(sqsapi.Options{Queues: s.queues, Log: o.Logger}),
 	}
 	maps.Copy(services, o.Services)
 	return awsapi.Router(awsapi.Options{

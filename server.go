@@ -19,6 +19,10 @@ import (
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/logs"
+	"github.com/sluice/sluice/internal/metrics"
+	"github.com/sluice/sluice/internal/policy"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
@@ -88,11 +92,15 @@ type Server struct {
 	topics    *topic.Service
 	functions *runtime.Service
 	mappings  *eventsource.Service
+	doctor    *diagnose.Follower
+	metrics   *metrics.Store
+	logs      *logs.Store
 	front     front
 
-	applying   sync.Mutex // guards the two fields below
+	applying   sync.Mutex // guards the three fields below
 	stacks     map[string]applied
 	logicalIDs map[string]string
+	policies   map[string]*policy.Document
 
 	skipping chan struct{} // held by the one Advance or Drain that may run
 	resumed  sync.Once
@@ -104,6 +112,7 @@ func New(options Options) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Server{
 		options: options, stacks: map[string]applied{}, logicalIDs: map[string]string{}, skipping: make(chan struct{}, 1),
+		policies: map[string]*policy.Document{},
 	}
 	if err := s.listen(); err != nil {
 		return nil, err
@@ -127,6 +136,7 @@ func (s *Server) wire() (err error) {
 	if s.journal, err = journal.New(o.Store, journal.DefaultLimit); err != nil {
 		return err
 	}
+	s.doctor = diagnose.Follow(s.journal)
 	if s.queues, err = queue.New(queue.Options{
 		Clock: s.clock, Journal: s.journal, Store: o.Store,
 		Region: o.Region, Account: o.Account, Strict: o.Strict, Faults: o.Faults,
@@ -138,17 +148,28 @@ func (s *Server) wire() (err error) {
 	}); err != nil {
 		return err
 	}
+	s.logs = logs.New(s.clock, logs.DefaultLimit)
 	if s.functions, err = runtime.New(runtime.Options{
 		Clock: s.clock, Journal: s.journal, Store: o.Store, Region: o.Region, Account: o.Account,
 		Endpoint: s.URL(), Dir: o.CodeDir, MaxProcesses: o.MaxProcesses, Faults: o.Faults,
-		Log: o.FunctionLog, Deliver: s.deliver,
+		Log: s.log, Deliver: s.deliver,
 	}); err != nil {
 		return err
 	}
-	s.mappings, err = eventsource.New(eventsource.Options{
+	if s.mappings, err = eventsource.New(eventsource.Options{
 		Clock: s.clock, Journal: s.journal, Store: o.Store, Queues: s.queues, Invoker: invoker{s.functions},
-	})
-	return err
+	}); err != nil {
+		return err
+	}
+	s.metrics = metrics.New(metrics.Options{Clock: s.clock, Journal: s.journal, Queues: s.queues, Mappings: s.mappings})
+	return nil
+}
+
+func (s *Server) log(line runtime.LogLine) {
+	s.logs.Append(line.Group, line.Stream, line.Text)
+	if s.options.FunctionLog != nil {
+		s.options.FunctionLog(line)
+	}
 }
 
 // Resume lets a paused server run.
@@ -182,6 +203,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	_ = s.mappings.Shutdown(ctx) // if ctx has ended, the next line says so
 	err := s.functions.Shutdown(ctx)
 	_ = s.mappings.Shutdown(context.WithoutCancel(ctx)) // for the batches that were interrupted
+	s.metrics.Close()
 	s.queues.Close()
 	return errors.Join(err, s.front.close())
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/policy"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/topic"
@@ -27,6 +28,9 @@ type Stack struct {
 	Mappings  []Mapping
 	// LogicalIDs are other names for the parts, by which commands may call them.
 	LogicalIDs map[string]string
+	// Policies are what a template lets each function do, by its name. They are
+	// not enforced: a call that one does not allow is a finding.
+	Policies map[string]*policy.Document
 }
 
 // The parts of a stack. Their zero values take AWS's defaults.
@@ -88,6 +92,9 @@ func (s *Server) Apply(stack Stack) error {
 		now.mappings = append(now.mappings, m.UUID)
 	}
 	maps.Copy(s.logicalIDs, stack.LogicalIDs)
+	for _, f := range stack.Functions {
+		s.policies[f.Name] = stack.Policies[f.Name]
+	}
 	if stack.Name != "" {
 		s.retire(s.stacks[stack.Name], now)
 		s.stacks[stack.Name] = now

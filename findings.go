@@ -1,0 +1,20 @@
+package sluice
+
+import "github.com/sluice/sluice/internal/diagnose"
+
+// Finding is one cause of trouble, with its evidence and its fix.
+type Finding = diagnose.Finding
+
+// Findings returns what is wrong with the server's settings and with what has
+// happened on it, gravest first.
+func (s *Server) Findings() []Finding { return s.doctor.Examiner().Findings(s.settings()) }
+
+func (s *Server) settings() diagnose.Settings {
+	settings := diagnose.Snapshot(s.queues, s.functions, s.mappings)
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	for i, f := range settings.Functions {
+		settings.Functions[i].Policy = s.policies[f.Name]
+	}
+	return settings
+}
