@@ -1,0 +1,216 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/runtime"
+)
+
+// account tells what a server does, as it does it.
+type account struct {
+	*console
+	stamp   func(time.Time) string // eight characters wide
+	verbose bool
+
+	// The journal's lock guards these.
+	second  int64
+	offered int
+	missed  bool
+
+	// These belong to the console's goroutine.
+	bodies  map[string]string              // by message id
+	running map[string]int                 // deliveries, by message id
+	ended   map[string]*journal.Invocation // by request id, until the mapping has judged it
+}
+
+const (
+	// More than this in a second is more than anyone reads.
+	eventsPerSecond = 500
+	// Past this many, messages are counted and not named.
+	namedPerEvent = 10
+	maxBodies     = 10_000
+	bodyWidth     = 44
+)
+
+func newAccount(c *console, stamp func(time.Time) string, verbose bool) *account {
+	return &account{
+		console: c, stamp: stamp, verbose: verbose,
+		bodies: map[string]string{}, running: map[string]int{}, ended: map[string]*journal.Invocation{},
+	}
+}
+
+// observe is the journal's subscriber.
+func (a *account) observe(e journal.Event) {
+	switch e.Kind {
+	case journal.ReceivedNothing, journal.Deleted, journal.Called:
+		return
+	}
+	if second := e.Time.Unix(); second > a.second {
+		a.second, a.offered = second, 0
+	}
+	if a.offered++; a.offered > eventsPerSecond {
+		a.missed = true
+		return
+	}
+	event, missed := e, a.missed
+	a.missed = !a.offer(func() {
+		if missed {
+			clear(a.running)
+			clear(a.ended)
+			a.line(event.Time, dim, "…", "too much to show; sluice trace has every message's story")
+		}
+		a.tell(&event)
+	})
+}
+
+// log is the server's FunctionLog.
+func (a *account) log(l runtime.LogLine) {
+	if !l.Platform || a.verbose {
+		a.printf("%10s%s %s", "", a.paint(dim, fmt.Sprintf("%s %-8s │", l.Function, short(l.RequestID))), plain.Text(l.Text))
+	}
+}
+
+func (a *account) line(at time.Time, c colour, verb, text string) {
+	fmt.Fprintf(a.out, "%s  %s %s\n", a.paint(dim, a.stamp(at)), a.paint(c, fmt.Sprintf("%-13s", verb)), text)
+}
+
+// each writes a line for each message, or one for all if they are many.
+func (a *account) each(e *journal.Event, messages []journal.Message, c colour, verb, text string) {
+	if len(messages) > namedPerEvent {
+		a.line(e.Time, c, verb, a.name(messages)+"  "+text)
+		return
+	}
+	for i := range messages {
+		a.line(e.Time, c, verb, a.name(messages[i:i+1])+"  "+text)
+	}
+}
+
+// name names one message, and counts several.
+func (a *account) name(messages []journal.Message) string {
+	if len(messages) != 1 {
+		return plain.Count(len(messages), "message")
+	}
+	return strings.TrimSpace(short(messages[0].ID) + " " + a.paint(dim, a.bodies[messages[0].ID]))
+}
+
+func (a *account) tell(e *journal.Event) {
+	switch e.Kind {
+	case journal.Sent:
+		a.sent(e)
+	case journal.InvocationStarted:
+		a.started(e)
+	case journal.InvocationEnded:
+		a.finished(e)
+	case journal.BatchAnswered:
+		a.answered(e)
+	case journal.Received:
+		if e.Reason == journal.Fault {
+			a.each(e, e.Messages, yellow, "fault", e.Detail)
+		}
+	case journal.DeleteMissed:
+		if e.Reason != journal.MessageGone {
+			a.each(e, e.Messages, yellow, "not deleted", cmp.Or(e.Detail, "its receipt handle has expired"))
+		}
+	case journal.VisibilityChanged:
+		if e.Function != "" {
+			a.line(e.Time, dim, "heartbeat", a.name(e.Messages)+"  hidden for "+span(e.Messages[0].VisibleAt.Sub(e.Time))+" more")
+		}
+	case journal.DeadLettered:
+		a.each(e, e.Messages, red, "dead-lettered", fmt.Sprintf("to %s after %s",
+			arn.Name(e.Target), plain.Count(e.Messages[0].ReceiveCount, "receive")))
+	case journal.GivenUp:
+		a.each(e, e.Messages, red, "given up", "after "+plain.Count(e.Messages[0].ReceiveCount, "receive")+", with no dead-letter queue")
+	case journal.Filtered:
+		a.each(e, e.Messages, dim, "filtered", "matches no filter, so it is deleted")
+	case journal.RetentionExpired:
+		a.each(e, e.Messages, red, "expired", "older than the retention period of "+arn.Name(e.Queue))
+	case journal.Throttled:
+		a.line(e.Time, yellow, "throttled", a.call(e))
+	case journal.BatchAbandoned:
+		a.line(e.Time, yellow, "abandoned", a.name(e.Messages)+"  throttled until visible again")
+	case journal.RecursionStopped:
+		a.line(e.Time, red, "loop stopped", fmt.Sprintf("%s  after %d rounds", a.call(e), e.Count))
+	case journal.Skipped:
+		a.line(e.Time, dim, "skipped", a.paint(dim, span(e.Duration)+" of waiting"))
+	}
+}
+
+// call names a function, with its request id and its messages if it has them.
+func (a *account) call(e *journal.Event) string {
+	text := strings.TrimSpace(e.Function + " " + a.paint(dim, short(e.RequestID)))
+	if len(e.Messages) > 0 {
+		text += " with " + a.name(e.Messages)
+	}
+	return text
+}
+
+func (a *account) sent(e *journal.Event) {
+	if len(a.bodies) > maxBodies {
+		clear(a.bodies)
+	}
+	for _, m := range e.Messages {
+		a.bodies[m.ID] = plain.Line(m.Body, bodyWidth)
+	}
+	a.line(e.Time, cyan, "sent", a.name(e.Messages)+" to "+arn.Name(e.Queue))
+}
+
+func (a *account) started(e *journal.Event) {
+	a.line(e.Time, cyan, "invoked", a.call(e))
+	var overlapping []journal.Message
+	for _, m := range e.Messages {
+		if a.running[m.ID]++; a.running[m.ID] > 1 {
+			overlapping = append(overlapping, m)
+		}
+	}
+	a.each(e, overlapping, yellow, "duplicate", "an earlier delivery is still running")
+}
+
+func (a *account) finished(e *journal.Event) {
+	for _, m := range e.Messages {
+		if a.running[m.ID]--; a.running[m.ID] <= 0 {
+			delete(a.running, m.ID)
+		}
+	}
+	switch v := e.Invocation; {
+	case v.Outcome != journal.Returned:
+		// AWS starts its own messages with the request id, which the line has already.
+		reason := strings.TrimPrefix(v.ErrorMessage, "RequestId: "+e.RequestID+" Error: ")
+		a.line(e.Time, red, "failed", a.call(e)+"  "+plain.Line(reason, 200))
+	case e.Mapping == "":
+		a.line(e.Time, green, "succeeded", a.call(e)+" in "+span(v.Duration))
+	default:
+		a.ended[e.RequestID] = v
+	}
+}
+
+func (a *account) answered(e *journal.Event) {
+	v := a.ended[e.RequestID]
+	if delete(a.ended, e.RequestID); v == nil {
+		return // the invocation failed as a whole, and has been told
+	}
+	var succeeded, failed []journal.Message
+	for _, m := range e.Messages {
+		if m.Failed {
+			failed = append(failed, m)
+		} else {
+			succeeded = append(succeeded, m)
+		}
+	}
+	if len(succeeded) > 0 {
+		a.line(e.Time, green, "succeeded", a.name(succeeded)+" in "+span(v.Duration))
+	}
+	switch e.Reason {
+	case journal.BadResponse:
+		a.line(e.Time, red, "failed", a.name(failed)+"  "+plain.Line(e.Detail, 200))
+	case journal.FailuresIgnored:
+		a.each(e, failed, red, "lost", "listed as failed and deleted anyway: "+plain.Line(e.Detail, 200))
+	default:
+		a.each(e, failed, yellow, "failed", "listed in batchItemFailures")
+	}
+}

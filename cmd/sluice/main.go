@@ -1,0 +1,136 @@
+// Command sluice runs AWS Lambda functions behind SQS queues on this machine,
+// and explains what happened to every message. See "sluice help".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/plain"
+)
+
+// version is set by release builds.
+var version string
+
+func main() { os.Exit(execute()) }
+
+func execute() (status int) {
+	root := newRoot()
+	// Cobra reports bad flags and arguments before it gets this far.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	if errors.Is(err, errReported) {
+		return 1
+	}
+	fmt.Fprintln(os.Stderr, "sluice:", plain.Text(strings.TrimSpace(err.Error())))
+	if !started {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+	}
+	if _, bad := errors.AsType[usageError](err); bad || !started {
+		return 2
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sluice",
+		Short: "Run AWS Lambda functions behind SQS queues on this machine",
+		Long: "sluice runs AWS Lambda functions behind SQS queues on this machine, the way AWS\n" +
+			"does, and explains what happened to every message.",
+		Example: `  sluice run ./orders --send orders.jsonl    # every retry, without the waiting
+  sluice serve ./orders                      # stay up at http://127.0.0.1:4566
+  sluice send orders '{"id": 1}'`,
+		Version:       currentVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run functions:", []*cobra.Command{runCommand(), serveCommand()}},
+		{"Act on a running server:", []*cobra.Command{
+			sendCommand(), invokeCommand(), statusCommand(), peekCommand(),
+			redriveCommand(), advanceCommand(), drainCommand(),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID, cmd.Flags().SortFlags = group.title, false
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "version", Short: "Print sluice's version", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "sluice", root.Version) },
+	})
+	return root
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// usageError is bad usage or a bad setting, for which the exit status is 2.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported makes the exit status 1 when the output has already said why.
+var errReported = errors.New("see above")
+
+// arguments checks that there are from least to most, where most may be -1 for
+// any number. Missing names what there are too few of.
+func arguments(least, most int, missing string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("%s needs %s", cmd.Name(), missing)
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("%s does not know what to do with %q", cmd.Name(), args[most])
+		}
+		return nil
+	}
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// interrupts returns contexts that end at the first Ctrl-C and at the second.
+func interrupts(parent context.Context) (first, second context.Context, stop func()) {
+	second, endSecond := context.WithCancelCause(parent)
+	first, endFirst := context.WithCancelCause(second)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		for _, end := range []context.CancelCauseFunc{endFirst, endSecond} {
+			select {
+			case <-signals:
+				end(errInterrupted)
+			case <-second.Done():
+			}
+		}
+	}()
+	return first, second, func() {
+		signal.Stop(signals)
+		endSecond(nil)
+	}
+}

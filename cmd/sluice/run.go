@@ -1,0 +1,186 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/journal"
+)
+
+type runFlags struct {
+	server  serverFlags
+	targets targetFlags
+	input   inputFlags
+	skip    skipFlags
+	json    bool
+	check   bool
+}
+
+func runCommand() *cobra.Command {
+	f := runFlags{server: serverFlags{addr: "127.0.0.1:0"}}
+	cmd := &cobra.Command{
+		Use:   "run TARGET... --send FILE",
+		Short: "Run messages to their end, skipping the waits; report; exit",
+		Long: `Run sends messages through your functions and follows each to its end. Handlers run
+in real time; the waits between retries are skipped.
+
+A TARGET is a Go main package, an executable or a template. For a package or
+executable named orders, sluice makes the function orders, the queues orders and
+orders-dlq, and the mapping. FILE has one message a line.`,
+		Example: `  sluice run ./functions/orders --send samples/orders.jsonl
+  sluice run ./functions/slow --send samples/slow.jsonl --timeout 10s --visibility 1s
+  echo '{"id": 1}' | sluice run ./handler --send - --json --check`,
+		Args: arguments(1, -1, "a target: a Go main package, an executable or a template"),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	f.input.register(flags)
+	f.targets.register(flags)
+	f.skip.register(flags)
+	flags.BoolVar(&f.check, "check", false, "exit with 1 after a duplicate, or a message that is dead-lettered, lost or unfinished")
+	flags.BoolVar(&f.json, "json", false, "print only the summary, as JSON")
+	f.server.register(flags)
+	return cmd
+}
+
+// Past this many messages, a progress bar stands in for the account and the logs.
+const largeInput = 200
+
+func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
+	if len(f.input.files) == 0 {
+		return usagef("run needs messages; give --send FILE, or use sluice serve to stay up")
+	}
+	inputs, err := f.input.read(cmd.InOrStdin(), "")
+	if err != nil {
+		return err
+	}
+	first, second, stop := interrupts(cmd.Context())
+	defer stop()
+
+	narration := cmd.OutOrStdout()
+	if f.json {
+		narration = cmd.ErrOrStderr()
+	}
+	r := run{runFlags: f, launch: launch{inputs: inputs}, console: newConsole(narration)}
+	err = r.play(first, paths, cmd.ErrOrStderr())
+	closeErr := r.launch.close(second, r.console)
+	r.console.close()
+	if !r.began {
+		return cmp.Or(err, closeErr)
+	}
+
+	s := r.summary()
+	if f.json {
+		err = cmp.Or(err, printJSON(cmd.OutOrStdout(), s))
+	} else {
+		s.print(cmd.OutOrStdout())
+	}
+	if errors.Is(err, context.Canceled) { // the store failed, and says why when it is closed
+		err = nil
+	}
+	if err = cmp.Or(err, closeErr); err == nil && f.check && !s.clean() {
+		return errReported
+	}
+	return err
+}
+
+// run is one use of the command.
+type run struct {
+	*runFlags
+	launch  launch
+	console *console
+	tally   journal.Tally
+
+	began         bool // the messages have been sent
+	skipped, took time.Duration
+}
+
+func (r *run) play(ctx context.Context, paths []string, stderr io.Writer) error {
+	l := &r.launch
+	if err := l.prepare(ctx, &r.server, &r.targets, paths, r.console); err != nil {
+		return err
+	}
+	var start time.Time
+	account := newAccount(r.console, func(t time.Time) string { return fmt.Sprintf("%8s", elapsed(t.Sub(start))) }, r.server.verbose)
+	messages := 0
+	for _, in := range l.inputs {
+		messages += len(in.Messages)
+	}
+	detailed := messages <= largeInput || r.server.verbose
+	if detailed {
+		l.options.FunctionLog = account.log
+	}
+	if err := l.start(ctx, &r.server); err != nil {
+		return err
+	}
+	ctx, cancel := l.whileStored(ctx)
+	defer cancel()
+
+	r.count()
+	l.describe(r.console)
+	start = l.Clock().Now()
+	switch {
+	case detailed && !r.json:
+		r.console.printf("")
+		l.Journal().Subscribe(account.observe)
+	case !detailed && isTerminal(stderr):
+		defer r.showProgress(stderr, messages)()
+	}
+
+	wall := l.Clock().Wall()
+	if err := send(ctx, l.Server, l.inputs); err != nil {
+		return err
+	}
+	r.began, l.inputs = true, nil
+	skipped, err := l.Drain(ctx, sluice.SkipOptions{Force: r.skip.force, MaxDeliveries: r.skip.maxDeliveries.value, ThenPause: true})
+	r.skipped, r.took = skipped, l.Clock().Wall().Sub(wall)
+	return err
+}
+
+// count starts the tally of messages that are sent to a queue with a mapping.
+// One that a handler leaves in an outbox is a result, not an unfinished job.
+func (r *run) count() {
+	mapped := map[string]bool{}
+	for _, m := range r.launch.Mappings().List() {
+		mapped[m.Queue] = true
+	}
+	r.tally.Counts = func(queueARN string) bool { return mapped[queueARN] }
+	r.launch.Journal().Subscribe(r.tally.Observe)
+}
+
+func (r *run) showProgress(w io.Writer, messages int) (finish func()) {
+	bar := progressbar.NewOptions(messages, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(40), progressbar.OptionClearOnFinish())
+	update := func() {
+		totals := r.tally.Totals()
+		if totals.Sent > bar.GetMax() {
+			bar.ChangeMax(totals.Sent)
+		}
+		_ = bar.Set(min(totals.Sent-totals.Unfinished, totals.Sent-1)) // a full bar would never be drawn again
+	}
+	cancel := r.launch.Journal().Subscribe(func(e journal.Event) {
+		if e.Kind == journal.Deleted || e.Kind == journal.DeadLettered {
+			r.console.offer(update)
+		}
+	})
+	return func() {
+		cancel()
+		r.console.post(func() { _ = bar.Finish() })
+	}
+}
+
+// elapsed writes the time since a run began: 0.4s, 90.0s, 25h.
+func elapsed(d time.Duration) string {
+	if d < 10*time.Minute {
+		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
+	}
+	return span(d)
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/feed"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/queue"
+)
+
+type sendFlags struct {
+	clientFlags
+	input      inputFlags
+	attributes []string
+	delay      secondsFlag
+}
+
+func sendCommand() *cobra.Command {
+	f := sendFlags{delay: secondsFlag{high: 15 * time.Minute}}
+	cmd := &cobra.Command{
+		Use:   "send QUEUE [MESSAGE...]",
+		Short: "Send messages to a queue or a topic",
+		Long: "Send sends the messages that are typed, those in the files of --send, or else those on\n" +
+			"standard input, one a line. If one is refused, none from the same place is sent.",
+		Example: `  sluice send orders '{"id": "order-1"}'
+  sluice send orders --send samples/orders.jsonl
+  seq 1000 | sluice send orders`,
+		RunE: f.run,
+	}
+	f.input.register(cmd.Flags())
+	cmd.Flags().StringArrayVar(&f.attributes, "attribute", nil, "give each message the String attribute `NAME=VALUE`; repeats")
+	cmd.Flags().Var(&f.delay, "delay", "hide the messages for this long")
+	f.register(cmd)
+	return cmd
+}
+
+func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
+	inputs, err := f.inputs(cmd.InOrStdin(), args)
+	if err != nil {
+		return err
+	}
+	for _, in := range inputs {
+		if err := f.decorate(in.Messages, cmd.Flags().Changed("delay")); err != nil {
+			return err
+		}
+		var sent feed.Sent
+		if err := f.client().Post(cmd.Context(), "send", in.Request, &sent); err != nil {
+			if in.source != "" {
+				err = fmt.Errorf("%s: %w", in.source, err)
+			}
+			return err
+		}
+		err := f.report(cmd, sent, func(w io.Writer) {
+			what := plain.Count(len(sent.IDs), "message")
+			if len(sent.IDs) == 1 {
+				what = sent.IDs[0]
+			}
+			fmt.Fprintf(w, "Sent %s to %s.\n", what, arn.Name(sent.To))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *sendFlags) inputs(stdin io.Reader, args []string) ([]input, error) {
+	var to string
+	if len(args) > 0 {
+		to, args = args[0], args[1:]
+	}
+	if len(args) == 0 && len(f.input.files) == 0 {
+		if to == "" || isTerminal(stdin) {
+			return nil, usagef(`send needs a queue and messages, as in: sluice send orders '{"id": 1}'`)
+		}
+		f.input.files = []string{"-"}
+	}
+	var typed []feed.Message
+	for _, body := range args {
+		switch {
+		case body == "-":
+			f.input.files = append(f.input.files, body)
+		case isFile(body):
+			return nil, usagef("%s is a file; to send what is in it, write --send %[1]s", body)
+		case !utf8.ValidString(body):
+			return nil, usagef("the message %q is not UTF-8", body)
+		default:
+			typed = append(typed, feed.Message{Body: body})
+		}
+	}
+	inputs, err := f.input.read(stdin, to)
+	if len(typed) > 0 {
+		inputs = append(inputs, f.input.input("", to, typed))
+	}
+	return inputs, err
+}
+
+// decorate gives messages the attributes and the delay of the flags.
+func (f *sendFlags) decorate(messages []feed.Message, delayed bool) error {
+	for i := range messages {
+		m := &messages[i]
+		if delayed {
+			m.DelaySeconds = new(int(f.delay.value.Seconds()))
+		}
+		for _, attribute := range f.attributes {
+			name, value, ok := strings.Cut(attribute, "=")
+			if !ok {
+				return usagef("--attribute is %q; give NAME=VALUE", attribute)
+			}
+			if m.Attributes == nil {
+				m.Attributes = queue.Attributes{}
+			}
+			m.Attributes[name] = queue.Attribute{DataType: "String", StringValue: value}
+		}
+	}
+	return nil
+}

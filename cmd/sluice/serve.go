@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice"
+)
+
+const (
+	defaultAddr      = "127.0.0.1:4566"
+	defaultDebugAddr = "127.0.0.1:9001"
+)
+
+type serveFlags struct {
+	server  serverFlags
+	targets targetFlags
+	input   inputFlags
+	debug   []string
+}
+
+func serveCommand() *cobra.Command {
+	f := serveFlags{server: serverFlags{addr: defaultAddr, data: ".sluice"}}
+	cmd := &cobra.Command{
+		Use:   "serve [TARGET...]",
+		Short: "Stay up: AWS's APIs, HTTP invoke and the dashboard",
+		Long: `Serve runs until Ctrl-C. Point any AWS client at it with AWS_ENDPOINT_URL. Queues and
+their messages are kept in --data, and are there again at the next start.
+
+A TARGET is a Go main package, an executable or a template, as for sluice run.`,
+		Example: `  sluice serve ./functions/orders
+  sluice serve template.yaml --memory
+  curl -d '{"Records": []}' http://127.0.0.1:4566/2015-03-31/functions/orders/invocations`,
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	f.targets.register(flags)
+	f.input.register(flags)
+	flags.StringArrayVar(&f.debug, "debug", nil,
+		"wait for you to start `FUNCTION[=host:port]` in a debugger, at "+defaultDebugAddr+" by default; repeats")
+	f.server.register(flags)
+	return cmd
+}
+
+func (f *serveFlags) run(cmd *cobra.Command, paths []string) error {
+	inputs, err := f.input.read(cmd.InOrStdin(), "")
+	if err != nil {
+		return err
+	}
+	first, second, stop := interrupts(cmd.Context())
+	defer stop()
+	l, c := &launch{inputs: inputs}, newConsole(cmd.OutOrStdout())
+	defer c.close()
+	err = f.serve(first, l, paths, c)
+	return cmp.Or(err, l.close(second, c))
+}
+
+func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *console) error {
+	if err := l.prepare(ctx, &f.server, &f.targets, paths, c); err != nil {
+		return err
+	}
+	debugged, err := f.markDebugged(l.targets)
+	if err != nil {
+		return err
+	}
+	account := newAccount(c, func(t time.Time) string { return t.Format(time.TimeOnly) }, f.server.verbose)
+	l.options.FunctionLog = account.log
+	if err := l.start(ctx, &f.server); err != nil {
+		return err
+	}
+	ctx, cancel := l.whileStored(ctx)
+	defer cancel()
+
+	l.describe(c)
+	for _, function := range debugged {
+		environment, err := l.Functions().DebugEnvironment(function)
+		if err != nil {
+			return err
+		}
+		c.printf("Start %s in your debugger with these variables, of which only the first is essential:\n  %s",
+			function, strings.Join(environment, "\n  "))
+	}
+	l.Journal().Subscribe(account.observe)
+	if err := send(ctx, l.Server, l.inputs); err != nil {
+		return err
+	}
+	l.inputs = nil
+	l.Resume()
+	c.printf("sluice is ready at %s (%s, account %s)", c.paint(bold, l.URL()), f.server.region, f.server.account)
+	c.printf("The dashboard is at %s/ui/", l.URL())
+	<-ctx.Done()
+	return nil
+}
+
+// markDebugged hands the functions that --debug names over to the user, and
+// returns their names.
+func (f *serveFlags) markDebugged(targets []target) (names []string, _ error) {
+	for _, spec := range f.debug {
+		name, addr, _ := strings.Cut(spec, "=")
+		found := false
+		for i := range targets {
+			t := &targets[i]
+			actual := cmp.Or(t.stack.LogicalIDs[name], name)
+			if j := slices.IndexFunc(t.stack.Functions, func(f sluice.Function) bool { return f.Name == actual }); j >= 0 {
+				t.stack.Functions[j].Code.Debug = cmp.Or(addr, defaultDebugAddr)
+				t.warm = slices.DeleteFunc(t.warm, func(other string) bool { return other == actual })
+				names, found = append(names, actual), true
+			}
+		}
+		if !found {
+			return nil, usagef("--debug %s: no target has that function", name)
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/joho/godotenv"
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/pattern"
+	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/runtime"
+)
+
+// settingFlags are the settings of queues, functions and mappings. One that is
+// given overrides what a target says.
+type settingFlags struct {
+	given func(flag string) bool
+
+	visibility, timeout, batchWindow secondsFlag
+	batchSize, maxReceive            countFlag
+	maxConcurrency, reserved         countFlag
+	reportFailures                   switchFlag
+	fifo                             bool
+	filters, env, envFiles           []string
+}
+
+func (f *settingFlags) register(flags *pflag.FlagSet) {
+	*f = settingFlags{
+		given:          flags.Changed,
+		visibility:     secondsFlag{30 * time.Second, 0, 12 * time.Hour},
+		timeout:        secondsFlag{runtime.DefaultTimeout, time.Second, runtime.MaxTimeout},
+		batchWindow:    secondsFlag{0, 0, 5 * time.Minute},
+		batchSize:      countFlag{10, 1, 10_000},
+		maxReceive:     countFlag{3, 0, 1000},
+		maxConcurrency: countFlag{0, 2, 1000},
+		reserved:       countFlag{0, 0, 900},
+	}
+	flags.Var(&f.visibility, "visibility", "the queue's visibility timeout")
+	flags.Var(&f.timeout, "timeout", "the function's timeout")
+	flags.Var(&f.batchSize, "batch-size", "most messages in one invocation")
+	flags.Var(&f.batchWindow, "batch-window", "how long a batch may wait to fill")
+	flags.Var(&f.maxReceive, "max-receive", "receives before the dead-letter queue; 0 for no such queue")
+	flags.Var(&f.maxConcurrency, "max-concurrency", "most batches that the mapping runs at once")
+	flags.Var(&f.reserved, "reserved-concurrency", "most invocations at once; more are throttled")
+	flags.Var(&f.reportFailures, "report-failures", "ReportBatchItemFailures, =on or =off (default: on if the reply has the key)")
+	flags.Lookup("report-failures").NoOptDefVal = "true"
+	flags.BoolVar(&f.fifo, "fifo", false, "make the queues FIFO")
+	flags.StringArrayVar(&f.filters, "filter", nil, "deliver only messages that match an event `pattern`; repeats")
+	flags.StringArrayVar(&f.env, "env", nil, "give the function `NAME=VALUE`, or pass NAME on from here; repeats")
+	flags.StringArrayVar(&f.envFiles, "env-file", nil, "give the function the variables in a `file`; repeats")
+}
+
+// stackFor returns the queues, the function and the mapping that go with some code.
+func (f *settingFlags) stackFor(name string, code sluice.Code) sluice.Stack {
+	suffix := map[bool]string{true: ".fifo"}[f.fifo]
+	queues := []sluice.Queue{{Name: name + suffix}}
+	if f.maxReceive.value > 0 {
+		dlq := name + "-dlq" + suffix
+		queues[0].DeadLetterQueue, queues[0].MaxReceiveCount = dlq, f.maxReceive.value
+		queues = append(queues, sluice.Queue{Name: dlq})
+	}
+	return sluice.Stack{
+		Name:      name,
+		Queues:    queues,
+		Functions: []sluice.Function{{Name: name, Code: code}},
+		Mappings:  []sluice.Mapping{{Queue: name + suffix, Function: name, ReportFailures: eventsource.ReportIfPresent}},
+	}
+}
+
+// override changes a stack by the flags that were given. Those for a queue
+// reach the queues that feed a function.
+func (f *settingFlags) override(stack *sluice.Stack) error {
+	for _, filter := range f.filters { // AWS would not say what is wrong
+		if _, err := pattern.Compile(filter); err != nil {
+			return usagef("--filter %s: %w", filter, err)
+		}
+	}
+	environment, passed, err := f.environment()
+	if err != nil {
+		return usageError{err}
+	}
+	for i := range stack.Functions {
+		f.overrideFunction(&stack.Functions[i], environment, passed)
+	}
+	for i := range stack.Mappings {
+		m := &stack.Mappings[i]
+		f.overrideMapping(m)
+		if m.BatchSize > 10 && m.BatchWindow == 0 && f.given("batch-size") {
+			return usagef("--batch-size %d needs a --batch-window of 1s or more", m.BatchSize)
+		}
+	}
+	for i := range stack.Queues {
+		q := &stack.Queues[i]
+		feeds := func(m sluice.Mapping) bool { return m.Queue == q.Name || strings.HasSuffix(m.Queue, ":"+q.Name) }
+		if f.given("visibility") && slices.ContainsFunc(stack.Mappings, feeds) {
+			q.Attributes = merged(q.Attributes, map[string]string{"VisibilityTimeout": strconv.Itoa(int(f.visibility.value.Seconds()))})
+		}
+	}
+	return nil
+}
+
+func (f *settingFlags) overrideFunction(function *sluice.Function, environment map[string]string, passed []string) {
+	if f.given("timeout") {
+		function.Timeout = f.timeout.value
+	}
+	if f.given("reserved-concurrency") {
+		function.ReservedConcurrency = &f.reserved.value
+	}
+	function.Environment, function.PassEnv = merged(function.Environment, environment), passed
+}
+
+func (f *settingFlags) overrideMapping(m *sluice.Mapping) {
+	m.Misaligned = f.given("visibility") || f.given("timeout")
+	if f.given("batch-size") {
+		m.BatchSize = f.batchSize.value
+	}
+	if f.given("batch-window") {
+		m.BatchWindow = f.batchWindow.value
+	}
+	if f.given("max-concurrency") {
+		m.MaximumConcurrency, m.Pollers = f.maxConcurrency.value, nil
+	}
+	if f.given("report-failures") {
+		m.ReportFailures = map[switchFlag]eventsource.Reporting{true: eventsource.ReportOn}[f.reportFailures]
+	}
+	if f.given("filter") {
+		m.Filters = f.filters
+	}
+}
+
+func merged(base, over map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
+}
+
+// environment returns the variables that are given, and the names of those that
+// are passed on.
+func (f *settingFlags) environment() (given map[string]string, passed []string, err error) {
+	given = map[string]string{}
+	for _, path := range f.envFiles {
+		variables, err := readEnvFile(path)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--env-file %s: %w", path, withoutPath(err))
+		}
+		maps.Copy(given, variables)
+	}
+	for _, variable := range f.env {
+		name, value, hasValue := strings.Cut(variable, "=")
+		if _, set := os.LookupEnv(name); hasValue {
+			given[name] = value
+		} else if set {
+			passed = append(passed, name)
+		} else {
+			return nil, nil, fmt.Errorf("--env %s: there is no such variable to pass on; give %[1]s=VALUE", cmp.Or(name, `""`))
+		}
+	}
+	return given, passed, nil
+}
+
+func readEnvFile(path string) (map[string]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := textfile.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return godotenv.Unmarshal(text)
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/web"
+)
+
+// skipFlags govern a drain.
+type skipFlags struct {
+	maxDeliveries countFlag
+	force         bool
+}
+
+func (f *skipFlags) register(flags *pflag.FlagSet) {
+	f.maxDeliveries = countFlag{sluice.DefaultMaxDeliveries, 1, 1_000_000}
+	flags.Var(&f.maxDeliveries, "max-deliveries", "with no dead-letter queue, give a message up after this many")
+	registerForce(flags, &f.force)
+}
+
+func registerForce(flags *pflag.FlagSet, force *bool) {
+	flags.BoolVar(force, "force", false, "skip even past the end of a message's retention period")
+}
+
+func advanceCommand() *cobra.Command {
+	var f clientFlags
+	var request web.Advance
+	cmd := &cobra.Command{
+		Use:   "advance DURATION",
+		Short: "Move the server's clock on",
+		Long: "Advance skips time. What comes due on the way happens at its own time, and no time is\n" +
+			"skipped while a handler runs.",
+		Example: "  sluice advance 30s\n  sluice advance 4d --force",
+		Args:    arguments(1, 1, "a span of time, such as 30s"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			d, err := parseDuration(args[0])
+			if err != nil {
+				return usagef("cannot advance by %q: %w", args[0], err)
+			}
+			request.Seconds = d.Seconds()
+			return f.skip(cmd, "advance", request)
+		},
+	}
+	registerForce(cmd.Flags(), &request.Force)
+	f.register(cmd)
+	return cmd
+}
+
+func drainCommand() *cobra.Command {
+	var f clientFlags
+	var skip skipFlags
+	cmd := &cobra.Command{
+		Use:   "drain",
+		Short: "Skip every wait, until each message has reached its end",
+		Long: "Drain skips visibility timeouts, delays, batching windows and back-offs until nothing is\n" +
+			"left to wait for. No time is skipped while a handler runs.",
+		Example: "  sluice send orders --send orders.jsonl && sluice drain",
+		Args:    arguments(0, 0, ""),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return f.skip(cmd, "drain", web.Drain{MaxDeliveries: skip.maxDeliveries.value, Force: skip.force})
+		},
+	}
+	skip.register(cmd.Flags())
+	f.register(cmd)
+	return cmd
+}
+
+func (f *clientFlags) skip(cmd *cobra.Command, path string, request any) error {
+	var moved web.Moved
+	if err := f.client().Post(cmd.Context(), path, request, &moved); err != nil {
+		return err
+	}
+	return f.report(cmd, moved, func(w io.Writer) {
+		fmt.Fprintf(w, "Skipped %s.\n\n", spanOf(moved.Skipped))
+		printTables(w, queueTable(moved.Queues))
+	})
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/web"
+)
+
+func statusCommand() *cobra.Command {
+	var f clientFlags
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show queues, functions and mappings, with their numbers",
+		Example: "  sluice status\n  sluice status --json | jq '.queues[] | {name, visible}'",
+		Args:    arguments(0, 0, ""),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var status web.Status
+			if err := f.client().Get(cmd.Context(), "status", &status); err != nil {
+				return err
+			}
+			return f.report(cmd, status, func(w io.Writer) { printStatus(w, status) })
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func printStatus(w io.Writer, s web.Status) {
+	topics := table{heading: "TOPIC\tFEEDS"}
+	for _, t := range s.Topics {
+		topics.add(t.Name, cmp.Or(strings.Join(t.Queues, ", "), "-"))
+	}
+	functions := table{heading: "FUNCTION\tRUNNING\tTIMEOUT\tRESERVED\tRUNTIME"}
+	for _, f := range s.Functions {
+		reserved := "-"
+		if f.ReservedConcurrency != nil {
+			reserved = strconv.Itoa(*f.ReservedConcurrency)
+		}
+		functions.add(f.Name, f.Running, spanOf(f.Timeout), reserved, f.Runtime+map[bool]string{false: " (no code)"}[f.HasCode])
+	}
+	mappings := table{heading: "MAPPING\tSTATE\tBATCHES\tBATCH SIZE\tWINDOW"}
+	for _, m := range s.Mappings {
+		mappings.add(m.Queue+" → "+m.Function, map[bool]string{true: "enabled", false: "disabled"}[m.Enabled],
+			fmt.Sprintf("%d of %d", m.Running, m.Limit), m.BatchSize, spanOf(m.BatchWindow))
+	}
+	if len(s.Queues)+len(s.Topics)+len(s.Functions) == 0 {
+		fmt.Fprintln(w, "The server has no queues or functions. Create them with any AWS client, or give sluice serve a target.")
+	}
+	printTables(w, topics, queueTable(s.Queues), functions, mappings)
+	if s.Skipped >= 1 {
+		fmt.Fprintf(w, "\nThe server's clock is %s ahead.\n", spanOf(s.Skipped))
+	}
+}
+
+func queueTable(queues []web.Queue) table {
+	t := table{heading: "QUEUE\tVISIBLE\tIN FLIGHT\tDELAYED\tVISIBILITY\tDEAD LETTERS"}
+	for _, q := range queues {
+		redrive := "-"
+		if q.DLQ != "" {
+			redrive = fmt.Sprintf("%s after %d", q.DLQ, q.MaxReceive)
+		}
+		t.add(q.Name, plain.Number(q.Visible), plain.Number(q.InFlight), plain.Number(q.Delayed), spanOf(q.Visibility), redrive)
+	}
+	return t
+}

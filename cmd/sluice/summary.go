@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/journal"
+)
+
+// summary is what a run came to. Its times are in seconds.
+type summary struct {
+	journal.Totals
+	Findings []sluice.Finding `json:"findings"`
+	Took     float64          `json:"took"`
+	Skipped  float64          `json:"skipped"`
+	Seed     uint64           `json:"seed,omitempty"`
+}
+
+func (r *run) summary() summary {
+	return summary{
+		Totals: r.tally.Totals(), Findings: r.launch.Findings(),
+		Took: r.took.Seconds(), Skipped: r.skipped.Seconds(), Seed: r.launch.options.Faults.Seed,
+	}
+}
+
+func (s summary) clean() bool { return s.Duplicates+s.DeadLettered+s.Lost+s.Unfinished == 0 }
+
+func (s summary) print(w io.Writer) {
+	p := paletteFor(w)
+	if len(s.Findings) > 0 {
+		fmt.Fprintln(w)
+		_ = diagnose.WriteText(w, s.Findings, bool(p)) // as unchecked as the lines below
+	}
+	fates := []string{p.paint(green, plain.Number(s.Succeeded)+" succeeded")}
+	for _, fate := range []struct {
+		count  int
+		name   string
+		colour colour
+	}{
+		{s.DeadLettered, "dead-lettered", red}, {s.Filtered, "filtered", dim}, {s.Lost, "lost", red}, {s.Unfinished, "unfinished", yellow},
+	} {
+		if fate.count > 0 {
+			fates = append(fates, p.paint(fate.colour, plain.Number(fate.count)+" "+fate.name))
+		}
+	}
+	fmt.Fprintf(w, "\n%s: %s\n", p.paint(bold, plain.Number(s.Sent)+" sent"), strings.Join(fates, ", "))
+	fmt.Fprintf(w, "%s, %s, in %s", plain.Count(s.Deliveries, "delivery"), plain.Count(s.Duplicates, "duplicate"), spanOf(s.Took))
+	if s.Skipped > 0 {
+		fmt.Fprintf(w, " (%s of waiting skipped)", spanOf(s.Skipped))
+	}
+	fmt.Fprintln(w)
+}
