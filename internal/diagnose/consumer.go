@@ -46,7 +46,7 @@ type consumer struct {
 
 	stale                    sample
 	staleCalls, staleTooLate int
-	longestHold              time.Duration
+	staleAfter, longestHold  time.Duration
 
 	loops, loopDepth int
 	looped           sample
@@ -62,7 +62,7 @@ type consumer struct {
 // verdicts sort messages by what went wrong for them. Copying them is safe.
 type verdicts struct {
 	byVisibility, atLeastOnce sample // with their duplicates
-	interval                  time.Duration
+	quickest                  lapse  // of byVisibility
 
 	poison, suspects sample // with their failures
 	undeleted        sample // with their receives
@@ -81,8 +81,8 @@ func (v *verdicts) judge(m *message) {
 	v.atLeastOnce.add(m.id, irregular)
 	if m.duplicates > irregular {
 		v.byVisibility.add(m.id, m.duplicates-irregular)
-		if d := time.Duration(m.interval); v.interval == 0 || d > 0 && d < v.interval {
-			v.interval = d
+		if d := m.lapse.interval; d > 0 && (v.quickest.interval == 0 || d < v.quickest.interval) {
+			v.quickest = m.lapse
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/sluice/sluice/internal/plain"
@@ -15,14 +16,14 @@ func (in *inquiry) duplicateByVisibility() {
 	if v.messages == 0 {
 		return
 	}
-	took := in.seen.durations.summary()
+	took, visibility := in.seen.durations.summary(), cmp.Or(in.quickest.visibility, in.q.VisibilityTimeout)
 	f := Finding{
 		Code: DuplicateByVisibility, Messages: v.examples(), Detail: in.seen.overlap, Fix: in.followVisibilityAdvice(),
 		Summary: sentence("%s delivered again because the %v visibility timeout ran out before %s finished, which made %s.",
-			were(v.messages), in.seen.visibility, prose.Agree(v.messages, "its run", "their runs"), plain.Count(v.times, "duplicate")),
+			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), plain.Count(v.times, "duplicate")),
 		Evidence: []Number{
-			count("messages", v.messages), count("duplicates", v.times), span("visibility", in.seen.visibility),
-			span("redelivered_after", in.interval), span("p50_duration", took.P50), span("p99_duration", took.P99),
+			count("messages", v.messages), count("duplicates", v.times), span("visibility", visibility),
+			span("redelivered_after", in.quickest.interval), span("p50_duration", took.P50), span("p99_duration", took.P99),
 		},
 	}
 	if took.P99 >= wideSpread*took.P50 && in.seen.heartbeats == 0 {
@@ -52,10 +53,10 @@ func (in *inquiry) staleHandle() {
 	}
 	f := Finding{
 		Code: StaleHandle, Severity: Risk, Messages: c.stale.examples(),
-		Summary: sentence("A receipt handle was used after its %v visibility timeout had run out, in %s; ", c.visibility, plain.Count(c.staleCalls, "call")),
+		Summary: sentence("A receipt handle was used after its %v visibility timeout had run out, in %s; ", c.staleAfter, plain.Count(c.staleCalls, "call")),
 		Evidence: []Number{
 			count("late_calls", c.staleCalls), count("too_late", c.staleTooLate),
-			span("visibility", c.visibility), span("longest_hold", c.longestHold),
+			span("visibility", c.staleAfter), span("longest_hold", c.longestHold),
 		},
 		Fix: in.outlastTheWork(),
 	}

@@ -28,7 +28,8 @@ func (r *report) explain(x *Examiner) {
 		s := x.sources[queueARN]
 		stalled := r.explainStall(queueARN, s)
 		for _, m := range s.troubled() {
-			if !stalled[m.id] || m.duplicates > 0 {
+			// A stall explains the failures of its head, and of the batches that it was in.
+			if explained := stalled[m.id] || len(stalled) > 0 && m.blame == suspect; !explained || m.duplicates > 0 {
 				inquiries[m.consumer].judge(m)
 			}
 		}

@@ -55,7 +55,7 @@ func (in *inquiry) fifoOrderBroken() {
 	}
 	in.harm(Finding{
 		Code: FIFOOrderBroken, Messages: v.examples(), Evidence: []Number{count("overtaken", v.messages)},
-		Summary: sentence("A later message overtook a failed one of the same FIFO group, %s.", plain.Count(v.messages, "time")),
+		Summary: sentence("%s overtaken after failing: a later one of the same FIFO group was processed and deleted first.", were(v.messages)),
 		Detail:  sentence("Message %s was deleted while %s, sent before it, was kept for a retry.", prose.ShortID(in.seen.overtaker), prose.ShortID(v.ids[0])),
 		Fix: Fix{Text: "At the first failure in a group, process no more of that group, and list those messages as failed too. " +
 			"Lambda deletes whatever is not listed."},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/prose"
@@ -99,10 +100,10 @@ func span(name string, d time.Duration) Number {
 	return Number{Name: name, Value: float64(d.Round(time.Millisecond).Milliseconds()) / 1000, Unit: unitSeconds}
 }
 
-// text returns the value as a person would write it.
+// text returns the value as one word.
 func (n Number) text() string {
 	if n.Unit == unitSeconds {
-		return prose.Duration(time.Duration(n.Value * float64(time.Second)))
+		return strings.NewReplacer(" days", "d", " day", "d").Replace(prose.Duration(time.Duration(n.Value * float64(time.Second))))
 	}
 	return strconv.FormatFloat(n.Value, 'f', -1, 64)
 }

@@ -24,7 +24,7 @@ func seconds(d time.Duration) string { return strconv.Itoa(int((d + time.Second 
 
 // quote makes text one word for a POSIX shell.
 func quote(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:="
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=,"
 	if text != "" && strings.Trim(text, safe) == "" {
 		return text
 	}

@@ -8,7 +8,7 @@ func (in *inquiry) badBatchResponse() {
 	if c := in.seen; c.badResponses > 0 {
 		in.harm(Finding{
 			Code: BadBatchResponse, Messages: c.malformed.examples(),
-			Summary:  sentence("A malformed response failed its whole batch, %s: %s.", plain.Count(c.badResponses, "time"), c.badResponse),
+			Summary:  sentence("%s failed a whole batch by being malformed: %s.", plain.Count(c.badResponses, "response"), c.badResponse),
 			Evidence: []Number{count("batches", c.badResponses), count("dead_lettered", in.dead[malformed].messages)},
 			Fix:      Fix{Text: "Reply " + responseShape + ", with each failed record's MessageId and nothing else in the list."},
 		})

@@ -15,9 +15,10 @@ type message struct {
 	receives              int // that were seen
 	receiveCount          int // of the latest
 	receivedAt, visibleAt int64
-	interval              int64 // between the last two receives, if a timeout lay between them
-	held                  int   // receives that a mapping has not finished with
-	abandoned             int   // receives that were spent on throttling
+	lapse                 lapse         // the latest
+	visibility            time.Duration // that the latest receive asked for
+	held                  int           // receives that a mapping has not finished with
+	abandoned             int           // receives that were spent on throttling
 
 	running   int
 	latestRun int // its receive count
@@ -41,6 +42,12 @@ type message struct {
 	givenUp      bool
 	deadLettered bool
 	gone         bool
+}
+
+// lapse is a redelivery after a visibility timeout.
+type lapse struct {
+	visibility time.Duration
+	interval   time.Duration // between the two receives
 }
 
 // blame is a message's part in a failure.
@@ -103,7 +110,7 @@ func (m *message) deleted(e *journal.Event, ref *journal.Message) {
 	for ahead != nil && ahead.gone {
 		ahead = ahead.ahead
 	}
-	if ahead != nil {
+	if ahead != nil && ahead.overtakenBy == "" {
 		ahead.overtakenBy = m.id
 	}
 }
@@ -133,8 +140,8 @@ func (m *message) noteStale(e *journal.Event, ref *journal.Message) {
 	c, late := m.consumer, since(m.receivedAt, e)
 	c.stale.addOnce(m.id)
 	c.staleCalls++
-	if ref.ReceiveCount < m.receiveCount {
-		late += time.Duration(m.interval) * time.Duration(m.receiveCount-ref.ReceiveCount)
+	if c.staleAfter = m.visibility; ref.ReceiveCount < m.receiveCount {
+		late += m.lapse.interval * time.Duration(m.receiveCount-ref.ReceiveCount)
 	}
 	if m.outran(ref) || e.Kind == journal.DeleteMissed {
 		c.staleTooLate++

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/prose"
@@ -103,20 +104,20 @@ func (c *consumer) received(e *journal.Event) {
 		ahead = m
 		m.receives++
 		m.receiveCount, m.receivedAt, m.visibleAt = ref.ReceiveCount, e.Time.UnixNano(), ref.VisibleAt.UnixNano()
-		m.lingers = e.Detail == string(fault.Duplicate)
+		if m.lingers = e.Detail == string(fault.Duplicate); !m.lingers {
+			m.visibility = time.Duration(m.visibleAt - m.receivedAt)
+			c.visibility = m.visibility
+		}
 		if c.mapping != "" && e.Detail != string(fault.AbandonedPoll) {
 			m.held++
 		}
-	}
-	if e.Reason != journal.Fault {
-		c.visibility = e.Messages[0].VisibleAt.Sub(e.Time)
 	}
 }
 
 func (c *consumer) redelivered(m *message, e *journal.Event) {
 	m.noteOvertaking()
-	if now := e.Time.UnixNano(); !m.lingers && now >= m.visibleAt {
-		m.interval = now - m.receivedAt
+	if !m.lingers && e.Time.UnixNano() >= m.visibleAt {
+		m.lapse = lapse{m.visibility, since(m.receivedAt, e)}
 		return
 	}
 	if m.irregular++; c.mapping == "" {

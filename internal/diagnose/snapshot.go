@@ -12,6 +12,7 @@ import (
 func Snapshot(queues *queue.Service, functions *runtime.Service, mappings *eventsource.Service) Settings {
 	s := Settings{Mappings: mappings.List()}
 	for _, q := range queues.All() {
+		q.Stats() // which settles it, so that the journal has what has come due
 		described := Queue{Settings: *q.Settings(), ARN: q.ARN()}
 		if described.hasDLQ() {
 			_, err := queues.Find(described.Redrive.DeadLetterTargetARN)

@@ -52,7 +52,7 @@ func (p *page) finding(f Finding) {
 
 	var numbers, ids []string
 	for _, n := range f.Evidence {
-		numbers = append(numbers, n.Name+"="+strings.ReplaceAll(n.text(), " ", ""))
+		numbers = append(numbers, n.Name+"="+n.text())
 	}
 	for _, id := range f.Messages {
 		ids = append(ids, prose.ShortID(id))
