@@ -100,6 +100,9 @@ func (q *Queue) StartMove(ctx context.Context, destinationARN string, perSecond 
 			if destination.fifo != q.fifo {
 				return invalid("The source and destination queues must be of the same type.")
 			}
+			if destination.id.Region != q.id.Region || destination.id.Account != q.id.Account {
+				return invalid("The source and destination queues must be in the same region and account.")
+			}
 		}
 		if q.runningTask() != nil {
 			return invalid("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
@@ -158,7 +161,7 @@ func (q *Queue) runningTask() *MoveTask {
 func (q *Queue) moveDue() {
 	_ = q.do(context.Background(), func() error {
 		task := q.runningTask()
-		if task == nil {
+		if task == nil || q.service.closed { // the timer may have fired just before Close
 			return nil
 		}
 		step, pause := moveMessages, movePause

@@ -27,14 +27,17 @@ const (
 	receiptLength   = 8 + 4 + messageIDLength + 4
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var (
+	castagnoli     = crc32.MakeTable(crc32.Castagnoli)
+	handleEncoding = base64.StdEncoding.Strict()
+)
 
 func (q *Queue) checksum(data []byte) uint32 { return crc32.Update(uint32(q.key), castagnoli, data) }
 
 func (q *Queue) encodeReceipt(r receipt) string {
 	b := binary.BigEndian.AppendUint64(make([]byte, 0, receiptLength), r.sequence)
 	b = append(binary.BigEndian.AppendUint32(b, uint32(r.receiveCount)), r.messageID...)
-	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(b, q.checksum(b)))
+	return handleEncoding.EncodeToString(binary.BigEndian.AppendUint32(b, q.checksum(b)))
 }
 
 func (q *Queue) decodeReceipt(handle string) (receipt, error) {
@@ -42,8 +45,9 @@ func (q *Queue) decodeReceipt(handle string) (receipt, error) {
 		return receipt{}, missing(awserr.MissingParameter, "ReceiptHandle")
 	}
 	const end = receiptLength - 4
-	b, err := base64.StdEncoding.DecodeString(handle)
-	if err != nil || len(b) != receiptLength || binary.BigEndian.Uint32(b[end:]) != q.checksum(b[:end]) {
+	b, err := handleEncoding.DecodeString(handle)
+	if err != nil || len(b) != receiptLength || len(handle) != handleEncoding.EncodedLen(receiptLength) ||
+		binary.BigEndian.Uint32(b[end:]) != q.checksum(b[:end]) {
 		return receipt{}, awserr.New(ReceiptHandleIsInvalid, `The input receipt handle "%s" is not a valid receipt handle.`, handle)
 	}
 	return receipt{string(b[12:end]), binary.BigEndian.Uint64(b), int(binary.BigEndian.Uint32(b[8:]))}, nil

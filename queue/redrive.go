@@ -72,7 +72,7 @@ func parseRedriveAllowPolicy(text string) (p RedriveAllowPolicy, err error) {
 	decoder.DisallowUnknownFields()
 	reason := ""
 	switch {
-	case decoder.Decode(&p) != nil:
+	case !json.Valid([]byte(text)) || decoder.Decode(&p) != nil:
 		reason = "Redrive allow policy is not a valid JSON map of redrivePermission and sourceQueueArns."
 	case !slices.Contains([]string{"allowAll", "denyAll", "byQueue"}, p.Permission):
 		reason = "Invalid value for redrivePermission, valid values are allowAll, denyAll and byQueue."

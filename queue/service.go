@@ -60,6 +60,7 @@ type Service struct {
 	reserved      uint64            // the store knows that counter may reach this
 	cached        int               // bytes of content in memory
 	maxDeliveries int               // see GiveUpAfter
+	closed        bool
 	op            operation
 }
 
@@ -86,6 +87,7 @@ func New(options Options) (*Service, error) {
 func (s *Service) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.closed = true
 	for _, q := range s.queues {
 		q.mover.Stop()
 	}
