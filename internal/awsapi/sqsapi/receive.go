@@ -51,10 +51,21 @@ func receiveMessage(ctx context.Context, q *queue.Queue, in *receiveMessageInput
 		messages[i] = message{
 			MessageID: d.ID, ReceiptHandle: d.ReceiptHandle, MD5OfBody: d.MD5OfBody(), Body: d.Body,
 			attributes:             systemAttributes(d, systemNames),
-			MD5OfMessageAttributes: selected.MD5(), MessageAttributes: convert[attribute](selected),
+			MD5OfMessageAttributes: selected.MD5(), MessageAttributes: messageAttributes(selected),
 		}
 	}
 	return &receiveMessageOutput{messages}, err
+}
+
+func messageAttributes(selected queue.Attributes) map[string]attribute {
+	if len(selected) == 0 {
+		return nil
+	}
+	attributes := make(map[string]attribute, len(selected))
+	for name, a := range selected {
+		attributes[name] = attribute(a)
+	}
+	return attributes
 }
 
 func systemAttributes(d *queue.Delivery, names []string) attributes {

@@ -5,26 +5,36 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/awsapi"
 	"github.com/sluice/sluice/queue"
 )
 
-// attribute is queue.Attribute with the names of the wire.
 type attribute struct {
 	DataType    string
 	StringValue string `json:",omitempty"`
 	BinaryValue []byte `json:",omitempty"`
 }
 
-func convert[To, From attribute | queue.Attribute](from map[string]From) map[string]To {
-	if len(from) == 0 {
-		return nil
+// sentAttribute adds the lists that AWS's model reserves and AWS does not implement.
+type sentAttribute struct {
+	attribute
+	StringListValues []string `query:"StringListValue"`
+	BinaryListValues [][]byte `query:"BinaryListValue"`
+}
+
+func attributesOf(sent map[string]sentAttribute) (queue.Attributes, error) {
+	if len(sent) == 0 {
+		return nil, nil
 	}
-	to := make(map[string]To, len(from))
-	for name, a := range from {
-		to[name] = To(a)
+	attributes := make(queue.Attributes, len(sent))
+	for name, a := range sent {
+		if len(a.StringListValues)+len(a.BinaryListValues) > 0 {
+			return nil, awserr.New(unsupportedOperation, "Message attribute list values in SendMessage operation are not supported.")
+		}
+		attributes[name] = queue.Attribute(a.attribute)
 	}
-	return to
+	return attributes, nil
 }
 
 // duration converts seconds, which are 32 bits on the wire and so cannot overflow.
@@ -49,24 +59,26 @@ func token(parameter string, value *string) (string, error) {
 type messageInput struct {
 	MessageBody      string
 	DelaySeconds     *int32
-	Attributes       map[string]attribute `json:"MessageAttributes"       query:"MessageAttribute"       entry:"Name,Value"`
-	SystemAttributes map[string]attribute `json:"MessageSystemAttributes" query:"MessageSystemAttribute" entry:"Name,Value"`
-	GroupID          *string              `json:"MessageGroupId"`
-	DeduplicationID  *string              `json:"MessageDeduplicationId"`
+	Attributes       map[string]sentAttribute `json:"MessageAttributes"       query:"MessageAttribute"       entry:"Name,Value"`
+	SystemAttributes map[string]sentAttribute `json:"MessageSystemAttributes" query:"MessageSystemAttribute" entry:"Name,Value"`
+	GroupID          *string                  `json:"MessageGroupId"`
+	DeduplicationID  *string                  `json:"MessageDeduplicationId"`
 }
 
 func (in *messageInput) message(call *awsapi.Call, q *queue.Queue) (queue.Message, error) {
 	group, groupErr := token("MessageGroupId", in.GroupID)
 	deduplication, deduplicationErr := token("MessageDeduplicationId", in.DeduplicationID)
-	trace, traceErr := queue.TraceHeaderOf(convert[queue.Attribute](in.SystemAttributes))
+	attributes, attributesErr := attributesOf(in.Attributes)
+	system, systemErr := attributesOf(in.SystemAttributes)
+	trace, traceErr := queue.TraceHeaderOf(system)
 	m := queue.Message{
-		Body: in.MessageBody, Attributes: convert[queue.Attribute](in.Attributes), Delay: duration(in.DelaySeconds),
+		Body: in.MessageBody, Attributes: attributes, Delay: duration(in.DelaySeconds),
 		GroupID: group, DeduplicationID: deduplication, TraceHeader: cmp.Or(trace, call.TraceHeader()),
 	}
 	if call.SenderID != q.ID().Account { // the default, which need not be stored
 		m.SenderID = call.SenderID
 	}
-	return m, cmp.Or(groupErr, deduplicationErr, traceErr)
+	return m, cmp.Or(groupErr, deduplicationErr, attributesErr, systemErr, traceErr)
 }
 
 type sentOutput struct {
@@ -79,10 +91,11 @@ type sentOutput struct {
 
 // output has the digests of what was sent, which is not always what is kept.
 func (in *messageInput) output(m *queue.Message, sent queue.Sent) sentOutput {
+	system, _ := attributesOf(in.SystemAttributes) // checked by message
 	return sentOutput{
 		MessageID: sent.ID, SequenceNumber: sent.SequenceNumber,
 		MD5OfMessageBody: m.MD5OfBody(), MD5OfMessageAttributes: m.Attributes.MD5(),
-		MD5OfMessageSystemAttributes: queue.Attributes(convert[queue.Attribute](in.SystemAttributes)).MD5(),
+		MD5OfMessageSystemAttributes: system.MD5(),
 	}
 }
 

@@ -65,8 +65,9 @@ func Handler(options Options) http.Handler {
 }
 
 const (
-	invalidAddress awserr.Code = "InvalidAddress"
-	legacy                     = "AWS.SimpleQueueService."
+	invalidAddress       awserr.Code = "InvalidAddress"
+	unsupportedOperation awserr.Code = "UnsupportedOperation"
+	legacy                           = "AWS.SimpleQueueService."
 )
 
 var errorShapes = map[awserr.Code]awsapi.ErrorShape{
@@ -86,6 +87,7 @@ var errorShapes = map[awserr.Code]awsapi.ErrorShape{
 	queue.OverLimit:                    {Status: http.StatusForbidden},
 	queue.RequestThrottled:             {Status: http.StatusForbidden},
 	awserr.ResourceNotFound:            {Status: http.StatusNotFound},
+	unsupportedOperation:               {QueryCode: legacy + "UnsupportedOperation"},
 	invalidAddress:                     {Status: http.StatusNotFound},
 }
 
