@@ -194,7 +194,12 @@ func describeEnd(m mention, run *Run) (step Step) {
 	default:
 		step = say(Bad, "failed after %s: %s", took, cmp.Or(run.Error, "no reason given"))
 	}
+	// A runtime ends the log of a failure with the error, which has just been told.
 	step.Log = run.Log
+	last := strings.LastIndexByte(strings.TrimSuffix(run.Log, "\n"), '\n') + 1
+	if line := run.Log[last:]; strings.Contains(line, `{"errorMessage":`) && !strings.Contains(line, `"stackTrace":`) {
+		step.Log = run.Log[:last]
+	}
 	return step
 }
 

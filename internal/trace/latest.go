@@ -26,10 +26,7 @@ func Latest(events iter.Seq[journal.Event], n int, keep func(*Story) bool) (stor
 			continue
 		}
 		story, ok := follow(x.ids[i], x.mentions, x.purges)
-		told[story.ID] = true
-		for _, id := range story.NewIDs {
-			told[id] = true
-		}
+		story.mark(told)
 		if !ok || !keep(&story) {
 			continue
 		}
