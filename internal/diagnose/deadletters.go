@@ -103,7 +103,7 @@ func (in *inquiry) removePoison() Fix {
 		return in.q.setRedrive(advisedMaxReceive, "Give the queue a dead-letter queue, or such a message is retried until its retention period ends.")
 	}
 	return Fix{
-		Text:    "Fix the handler or the sender, then redrive the dead-letter queue (sluice redrive).",
+		Text:    "Fix the handler or the sender, then redrive the dead-letter queue.",
 		Command: aws("sqs", "start-message-move-task", "--source-arn", in.q.Redrive.DeadLetterTargetARN),
 	}
 }

@@ -47,7 +47,7 @@ func (x *Examiner) Observe(e journal.Event) {
 	case journal.Purged:
 		x.source(e.Queue).purged()
 	case journal.VisibilityChanged, journal.Deleted, journal.DeleteMissed, journal.DeadLettered, journal.Redriven,
-		journal.RetentionExpired, journal.GivenUp, journal.Filtered, journal.BatchAbandoned:
+		journal.Discarded, journal.RetentionExpired, journal.GivenUp, journal.Filtered, journal.BatchAbandoned:
 		s := x.source(e.Queue)
 		for i := range e.Messages {
 			s.apply(&e, &e.Messages[i])

@@ -59,9 +59,7 @@ func (p *page) finding(f Finding) {
 	}
 	p.row("evidence", strings.Join(numbers, " "))
 	p.row("detail", f.Detail)
-	if len(ids) > 0 {
-		p.row("messages", fmt.Sprintf("%s (try: sluice trace %s)", strings.Join(ids, " "), ids[0]))
-	}
+	p.row("messages", strings.Join(ids, " "))
 }
 
 func (p *page) fix(fix Fix) {

@@ -42,6 +42,8 @@ func describe(m mention, r *Receive) Step {
 		return say("", "redriven from %s to %s, as %s", queue, target, m.message.NewID)
 	case journal.RetentionExpired:
 		return say(Bad, "dropped by %s at the end of its retention period", queue)
+	case journal.Discarded:
+		return say(Warning, "deleted from %s by hand", queue)
 	case journal.Purged:
 		return say(Bad, "dropped when %s was purged or deleted", queue)
 	case journal.GivenUp:

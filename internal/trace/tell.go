@@ -86,7 +86,7 @@ func (t *teller) move(m mention) {
 	case journal.Redriven:
 		t.NewIDs = append(t.NewIDs, m.message.NewID)
 		t.begin(m.message.NewID, m.Target)
-	case journal.Deleted, journal.RetentionExpired, journal.Purged:
+	case journal.Deleted, journal.Discarded, journal.RetentionExpired, journal.Purged:
 		t.queue = ""
 	}
 }
@@ -96,7 +96,7 @@ func (t *teller) move(m mention) {
 func (t *teller) receiveOf(m mention) int {
 	switch m.Kind {
 	case journal.Sent, journal.Deduplicated, journal.DeadLettered, journal.Redriven,
-		journal.RetentionExpired, journal.Purged, journal.GivenUp:
+		journal.Discarded, journal.RetentionExpired, journal.Purged, journal.GivenUp:
 		return 0
 	}
 	h := handle{m.message.ID, m.message.ReceiveCount}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/remote"
+	"github.com/sluice/sluice/internal/web"
+)
+
+type doctorFlags struct {
+	clientFlags
+	policy           bool
+	queueURL, region string
+}
+
+func doctorCommand() *cobra.Command {
+	var f doctorFlags
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say why messages ran twice, were lost or were dead-lettered, and what to change",
+		Long: `Doctor examines a server's settings and all that has happened on it. Each finding
+has a stable code, its evidence and its fix. HARM has happened, RISK is a setting
+that will do harm, and ADVICE is one that leaves little margin.
+
+With --queue-url it examines the settings of a queue on AWS instead, with those of
+its mappings and functions and a week of their durations. It only reads.`,
+		Example: `  sluice doctor
+  sluice doctor --json | jq -r '.findings[].code'
+  sluice doctor --policy > policy.json
+  sluice doctor --queue-url https://sqs.us-east-1.amazonaws.com/123456789012/orders`,
+		Args: arguments(0, 0, ""),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.policy, "policy", false, "print the least-privilege IAM policy for what each function and its mappings did")
+	flags.StringVar(&f.queueURL, "queue-url", "", "examine the queue at this `URL`, on AWS or another endpoint")
+	flags.StringVar(&f.region, "region", "", "the `region` of a --queue-url whose host is not AWS's (default us-east-1)")
+	f.register(cmd)
+	return cmd
+}
+
+func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
+	var findings web.Findings
+	var policy web.Policy
+	var err error
+	switch elsewhere := cmd.Flags().Changed("queue-url"); {
+	case elsewhere && cmd.Flags().Changed("endpoint"):
+		return usagef("give --queue-url or --endpoint, not both")
+	case !elsewhere && f.region != "":
+		return usagef("--region goes with --queue-url; a server has its own")
+	case elsewhere:
+		var s diagnose.Settings
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		s, err = remote.Inspect(cmd.Context(), f.queueURL, remote.Options{Region: f.region, Log: log})
+		findings.Findings, policy.Roles = diagnose.Examine(s, nil), diagnose.Policy(s, nil)
+	case f.policy:
+		err = f.client().Get(cmd.Context(), "policy", &policy)
+	default:
+		err = f.client().Get(cmd.Context(), "findings", &findings)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.policy:
+		return f.report(cmd, policy, func(w io.Writer) { printPolicies(w, cmd.ErrOrStderr(), policy.Roles) })
+	}
+	return f.report(cmd, findings, func(w io.Writer) { f.printFindings(w, findings.Findings) })
+}
+
+// printPolicies keeps all but the documents off w, so that it can be a file.
+func printPolicies(w, notes io.Writer, roles []diagnose.Role) {
+	if len(roles) == 0 {
+		fmt.Fprintln(notes, "No function has a mapping or has made a call, so none needs a policy.")
+	}
+	for _, role := range roles {
+		fmt.Fprintf(notes, "For the role of %s, beside AWSLambdaBasicExecutionRole:\n", plain.Text(role.Function))
+		_ = printJSON(w, role.Policy) // as unchecked as any other line
+	}
+}
+
+func (f *doctorFlags) printFindings(w io.Writer, findings []diagnose.Finding) {
+	p := paletteFor(w)
+	if len(findings) == 0 {
+		examined := "the settings or in what has happened"
+		if f.queueURL != "" {
+			examined = "the settings"
+		}
+		fmt.Fprintf(w, "%s nothing is wrong in %s.\n", p.paint(green, "No findings:"), examined)
+		return
+	}
+	_ = diagnose.WriteText(w, findings, bool(p)) // as unchecked as the lines below
+
+	var counts []string
+	for _, severity := range []diagnose.Severity{diagnose.Harm, diagnose.Risk, diagnose.Advice} {
+		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f diagnose.Finding) bool { return f.Severity != severity })); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", severity))
+		}
+	}
+	fmt.Fprintf(w, "\n%s: %s\n", p.paint(bold, plain.Count(len(findings), "finding")), strings.Join(counts, ", "))
+	if f.queueURL != "" {
+		return
+	}
+	if i := slices.IndexFunc(findings, func(f diagnose.Finding) bool { return len(f.Messages) > 0 }); i >= 0 {
+		fmt.Fprintln(w, p.paint(dim, "See a message's life with: sluice trace "+short(findings[i].Messages[0])))
+	}
+	if slices.ContainsFunc(findings, func(f diagnose.Finding) bool { return f.Fix.Command != "" }) {
+		fmt.Fprintln(w, p.paint(dim, "The aws commands act on AWS; for this server, add --endpoint-url "+f.client().Endpoint))
+	}
+}
