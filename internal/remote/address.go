@@ -35,6 +35,12 @@ var sqsHost = regexp.MustCompile(strings.ReplaceAll(`^(?:`+
 	`(?:REGION\.)?queue\.amazonaws\.com(?:\.cn)?`+
 	`)(?::443)?$`, "REGION", `([a-z]{2}(?:-gov)?-[a-z]+-\d+)`))
 
+// CheckURL returns the error that Open would refuse a URL with, before any call.
+func CheckURL(queueURL string) error {
+	_, err := parseAddress(queueURL)
+	return err
+}
+
 func parseAddress(queueURL string) (address, error) {
 	u, err := url.Parse(queueURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") == "" {

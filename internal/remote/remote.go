@@ -42,7 +42,7 @@ type Queue struct {
 	client   *sqs.Client
 	log      *slog.Logger
 	arn      string
-	settings queue.Settings // as they were at Open
+	settings queue.Settings
 }
 
 // Open finds the queue at a URL, and reads its settings.
@@ -65,6 +65,12 @@ func Open(ctx context.Context, queueURL string, options Options) (*Queue, error)
 	}
 	return q, nil
 }
+
+// ARN returns the queue's ARN.
+func (q *Queue) ARN() string { return q.arn }
+
+// Settings returns the queue's settings as they were at Open. They must not be changed.
+func (q *Queue) Settings() *queue.Settings { return &q.settings }
 
 func (q *Queue) attributes(ctx context.Context, queueURL string) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
