@@ -36,6 +36,10 @@ func (r *report) checkVisibility(s subject) {
 		f.Evidence = append(f.Evidence, span("p99_duration", took.P99), span("max_duration", took.Max))
 	}
 	switch {
+	case visibility < timeout+window && r.heartbeats[s.who] > 0 && !r.has(s.queue, DuplicateByVisibility, StaleHandle):
+		f.Code, f.Severity, f.Evidence = VisibilityBelowTimeout, Advice, append(f.Evidence, count("heartbeats", r.heartbeats[s.who]))
+		f.Summary = sentence("A message is hidden for %v but a batch may take %v; the handler's heartbeat covers that, but not a slow start or a throttle.",
+			visibility, timeout+window)
 	case visibility < timeout+window:
 		f.Code, f.Severity = VisibilityBelowTimeout, Risk
 		f.Summary = sentence("A message is hidden for %v but a batch may take %v, so it can be delivered again while its first run goes on.",

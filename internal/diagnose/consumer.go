@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -28,6 +30,8 @@ type consumer struct {
 	heartbeats          int
 	throttles, refusals int
 	lastError           string
+	log, logOf          string // of the latest request that returned
+	failedLog           string // of the latest that listed failures
 	overlap             string // the first, in words
 
 	timeouts            int
@@ -57,6 +61,12 @@ type consumer struct {
 	deletedEarly sample
 
 	verdicts verdicts // on the messages that have left the queue
+}
+
+// lastWords returns the best hint of why messages fail.
+func (c *consumer) lastWords() string {
+	log := strings.TrimSpace(c.failedLog)
+	return cmp.Or(quoted("Last error", c.lastError), quoted("Last logged", log[strings.LastIndexByte(log, '\n')+1:]))
 }
 
 // verdicts sort messages by what went wrong for them. Copying them is safe.

@@ -80,7 +80,7 @@ func (in *inquiry) poisonMessage() {
 	}
 	dead := in.dead[culprit].messages + in.dead[suspect].messages
 	f := Finding{
-		Code: PoisonMessage, Messages: all.examples(), Detail: quoted("Last error", in.seen.lastError), Fix: in.removePoison(),
+		Code: PoisonMessage, Messages: all.examples(), Detail: in.seen.lastWords(), Fix: in.removePoison(),
 		Evidence: []Number{count("messages", all.messages), count("failures", all.times), count("dead_lettered", dead)},
 	}
 	switch {

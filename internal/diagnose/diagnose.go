@@ -44,7 +44,7 @@ func examinerOf(events iter.Seq[journal.Event]) *Examiner {
 
 // Findings returns what is wrong so far, gravest first. It is never nil.
 func (x *Examiner) Findings(s Settings) []Finding {
-	r := report{catalog: catalogOf(s), findings: []Finding{}, raised: map[raised]bool{}, throttles: map[string]int{}}
+	r := report{catalog: catalogOf(s), findings: []Finding{}, raised: map[raised]bool{}, throttles: map[string]int{}, heartbeats: map[who]int{}}
 	x.mu.Lock()
 	r.explain(x)
 	x.mu.Unlock()
@@ -60,9 +60,10 @@ func (x *Examiner) Findings(s Settings) []Finding {
 // report gathers findings.
 type report struct {
 	catalog
-	findings  []Finding
-	raised    map[raised]bool
-	throttles map[string]int // by function
+	findings   []Finding
+	raised     map[raised]bool
+	throttles  map[string]int // by function
+	heartbeats map[who]int
 }
 
 // raised is a code with the ARN of a queue or the name of a function.

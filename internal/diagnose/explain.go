@@ -47,6 +47,7 @@ func (r *report) explain(x *Examiner) {
 			check()
 		}
 		r.throttles[in.function] += in.seen.throttles
+		r.heartbeats[in.who] = in.seen.heartbeats
 	}
 }
 

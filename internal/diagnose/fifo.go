@@ -31,7 +31,7 @@ func (r *report) explainStall(queueARN string, s *source) map[string]bool {
 	worst := heads[0]
 	c := s.messages[worst.ID].consumer
 	f := Finding{
-		Code: FIFOStall, Severity: Harm, Messages: stalls.examples(), Detail: quoted("Last error", c.lastError),
+		Code: FIFOStall, Severity: Harm, Messages: stalls.examples(), Detail: c.lastWords(),
 		Summary: sentence("The group %q is stalled: %s %s behind message %s, which has been received %s without success",
 			worst.Group, messages(worst.Behind), prose.Agree(worst.Behind, "waits", "wait"), prose.ShortID(worst.ID), plain.Count(worst.ReceiveCount, "time")),
 		Evidence: []Number{count("groups", stalls.messages), count("waiting", stalls.times), count("receive_count", worst.ReceiveCount)},

@@ -129,7 +129,8 @@ func (s subject) raiseTimeout(d time.Duration) Fix {
 	if s.mapping != "" {
 		s.f = &Function{Timeout: (d + time.Second - 1).Truncate(time.Second)}
 		if visibility := s.followVisibilityAdvice(); visibility.Command != "" {
-			fix = fix.and(visibility)
+			// Visibility first, so that it is never the shorter.
+			fix.Command, fix.Flag = visibility.Command+"\n"+fix.Command, fix.Flag+" "+visibility.Flag
 			fix.Text += ", and the visibility timeout with it"
 		}
 	}
@@ -138,7 +139,11 @@ func (s subject) raiseTimeout(d time.Duration) Fix {
 }
 
 func (s subject) updateMapping(options ...string) string {
-	return aws(append([]string{"lambda", "update-event-source-mapping", "--uuid", s.mapping}, options...)...)
+	command := aws(append([]string{"lambda", "update-event-source-mapping", "--uuid", s.mapping}, options...)...)
+	if s.q != nil && s.q.VisibilityTimeout < s.f.Timeout { // AWS refuses any update until that is mended
+		return s.followVisibilityAdvice().Command + "\n" + command
+	}
+	return command
 }
 
 func (s subject) setReporting(text string) Fix {

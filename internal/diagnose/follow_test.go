@@ -108,3 +108,13 @@ func BenchmarkExamineAFullJournal(b *testing.B) {
 		diagnose.Examine(settings, j.Events(0))
 	}
 }
+
+func TestHistoryIsExplainedWithoutItsSettings(t *testing.T) {
+	events := lifecycle(0, 1, journal.PartialFailure)
+	events[3].Invocation.Log = "charging\ncannot charge -1 cents\n"
+	events[5].Kind = journal.DeadLettered
+	want(t, diagnose.Examine(diagnose.Settings{}, slices.Values(events)), diagnose.PoisonMessage).says("Last logged: cannot charge -1 cents")
+	if roles := diagnose.Policy(diagnose.Settings{}, slices.Values(events)); len(roles) != 1 || roles[0].Policy.Statement[0].Resource[0] != ordersARN {
+		t.Errorf("the mapping that ran needs %+v", roles)
+	}
+}

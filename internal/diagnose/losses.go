@@ -30,7 +30,7 @@ func (in *inquiry) deletedBeforeDone() {
 			Code: DeletedBeforeDone, Messages: lost.examples(), Evidence: []Number{count("lost", lost.messages)},
 			Summary: sentence("%s lost: the handler deleted %s and then failed, which left nothing to retry.",
 				were(lost.messages), prose.Agree(lost.messages, "it", "them")),
-			Detail: quoted("Last error", in.seen.lastError),
+			Detail: in.seen.lastWords(),
 			Fix: Fix{Text: "Do not call DeleteMessage in the handler: the mapping deletes what succeeded. " +
 				"To keep finished work from being retried, list only the failures in batchItemFailures."},
 		})

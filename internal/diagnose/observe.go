@@ -147,6 +147,7 @@ func (c *consumer) ended(e *journal.Event) {
 	run := e.Invocation
 	c.durations.add(run.Duration + run.InitDuration)
 	if run.Outcome == journal.Returned {
+		c.log, c.logOf = run.Log, e.RequestID
 		return
 	}
 	shared := suspect
@@ -189,6 +190,8 @@ func (c *consumer) answered(e *journal.Event) {
 		c.badResponses, c.badResponse = c.badResponses+1, e.Detail
 	case e.Reason == journal.FailuresIgnored:
 		c.whyIgnored = e.Detail
+	case e.Reason == journal.PartialFailure && e.RequestID == c.logOf:
+		c.failedLog = c.log
 	}
 	var stopped map[string]bool // the FIFO groups in which a message has failed
 	for i := range e.Messages {
@@ -245,7 +248,10 @@ func (s *source) apply(e *journal.Event, ref *journal.Message) {
 	switch e.Kind {
 	case journal.VisibilityChanged:
 		m.visibleAt = ref.VisibleAt.UnixNano()
-		if m.consumer.heartbeats++; e.Reason != "" {
+		if ref.VisibleAt.After(e.Time) { // rather than a release
+			m.consumer.heartbeats++
+		}
+		if e.Reason != "" {
 			m.noteStale(e, ref)
 		}
 	case journal.Deleted:

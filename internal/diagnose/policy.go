@@ -59,10 +59,14 @@ func (x *Examiner) Policy(s Settings) []Role {
 func (x *Examiner) needs(s Settings) []call {
 	x.mu.Lock()
 	calls := slices.Collect(maps.Keys(x.calls))
+	mappings := slices.Collect(maps.Keys(x.consumers)) // the settings may not have them any more
 	x.mu.Unlock()
 	for _, m := range s.Mappings {
+		mappings = append(mappings, who{m.Queue, m.FunctionName, m.UUID})
+	}
+	for _, m := range slices.DeleteFunc(mappings, func(w who) bool { return w.mapping == "" }) {
 		for _, action := range mappingActions {
-			calls = append(calls, call{m.FunctionName, action, m.Queue})
+			calls = append(calls, call{m.function, action, m.queue})
 		}
 	}
 	slices.SortFunc(calls, func(a, b call) int {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -79,8 +80,9 @@ func TestDuplicateByVisibility(t *testing.T) {
 	}}
 	scenario(t, "a heartbeat prevents it", beating, func(w *world) {
 		q = w.queue
+		w.want(diagnose.VisibilityBelowTimeout).says("Severity:risk")
 		w.run("a")
-		w.want(diagnose.VisibilityBelowTimeout)
+		w.want(diagnose.VisibilityBelowTimeout).shows("heartbeats=5").says("Severity:advice")
 	})
 }
 
@@ -266,6 +268,10 @@ func TestFailuresIgnored(t *testing.T) {
 		w.run("b", "bad")
 		w.want(diagnose.FailuresIgnored).names(w.idsOf("bad")).says("lost", "--function-response-types ReportBatchItemFailures")
 	})
+	scenario(t, "the mapping cannot be updated as it stands", setup{handler: lists(bad), visibility: 2 * second}, func(w *world) {
+		w.run("bad")
+		w.want(diagnose.FailuresIgnored, diagnose.VisibilityBelowTimeout).says("VisibilityTimeout=18\naws lambda update-event-source-mapping")
+	})
 	untagged := func(e events.SQSEvent) (any, error) {
 		r, err := lists(bad)(e)
 		return struct{ BatchItemFailures any }{r.BatchItemFailures}, err
@@ -354,6 +360,10 @@ func TestFunctionMissing(t *testing.T) {
 }
 
 func TestInitFailed(t *testing.T) {
+	exitsAtOnce, err := exec.LookPath("false")
+	if err != nil {
+		t.Skip(err)
+	}
 	// A process needs the real clock.
 	server, err := sluice.New(sluice.Options{})
 	w := &world{Server: server, t: t}
@@ -362,7 +372,7 @@ func TestInitFailed(t *testing.T) {
 	w.follower = diagnose.Follow(server.Journal())
 	w.ok(server.Apply(sluice.Stack{
 		Queues:    []sluice.Queue{{Name: "orders", DeadLetterQueue: "orders-dlq", MaxReceiveCount: 2}, {Name: "orders-dlq"}},
-		Functions: []sluice.Function{{Name: "worker", Code: sluice.Code{Executable: "/usr/bin/false"}}},
+		Functions: []sluice.Function{{Name: "worker", Code: sluice.Code{Executable: exitsAtOnce}}},
 		Mappings:  []sluice.Mapping{{Queue: "orders", Function: "worker", ReportFailures: eventsource.ReportOn}},
 	}))
 	w.want()
