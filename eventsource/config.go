@@ -75,6 +75,12 @@ func invalid(format string, args ...any) error {
 	return awserr.New(awserr.InvalidParameterValue, format, args...)
 }
 
+// Validate returns AWS's refusal, if any, of the settings by themselves.
+func (c Config) Validate() error {
+	_, err := c.withDefaults().compile()
+	return err
+}
+
 // compile checks what does not depend on the queue or the function, and returns
 // the filters, or nil if there are none.
 func (c Config) compile() (*pattern.Set, error) {
