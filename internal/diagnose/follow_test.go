@@ -77,7 +77,7 @@ func TestARunThatARestartCutShortIsNoOverlap(t *testing.T) {
 	for i := range again {
 		again[i].Time = again[i].Time.Add(time.Minute)
 	}
-	events := append(lifecycle(0, 1, journal.BatchSucceeded)[:3], again...)
+	events := slices.Concat(lifecycle(0, 1, journal.BatchSucceeded)[:3], again)
 	want(t, diagnose.Examine(settingsWith(func(*system) {}), slices.Values(events)))
 }
 

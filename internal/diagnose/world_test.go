@@ -190,14 +190,13 @@ func (f finding) shows(evidence string) finding {
 }
 
 // says checks that each text is somewhere in the finding.
-func (f finding) says(texts ...string) finding {
+func (f finding) says(texts ...string) {
 	f.t.Helper()
 	for _, text := range texts {
 		if all := fmt.Sprintf("%+v", f.Finding); !strings.Contains(all, text) {
 			f.t.Errorf("the finding does not say %q: %s", text, all)
 		}
 	}
-	return f
 }
 
 func (f finding) names(ids []string) finding {
