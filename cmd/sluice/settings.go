@@ -60,19 +60,33 @@ func (f *settingFlags) register(flags *pflag.FlagSet) {
 }
 
 // stackFor returns the queues, the function and the mapping that go with some code.
-func (f *settingFlags) stackFor(name string, code sluice.Code) sluice.Stack {
-	suffix := map[bool]string{true: ".fifo"}[f.fifo]
-	queues := []sluice.Queue{{Name: name + suffix}}
-	if f.maxReceive.value > 0 {
-		dlq := name + "-dlq" + suffix
-		queues[0].DeadLetterQueue, queues[0].MaxReceiveCount = dlq, f.maxReceive.value
-		queues = append(queues, sluice.Queue{Name: dlq})
-	}
-	return sluice.Stack{
+func (f *settingFlags) stackFor(name string) sluice.Stack {
+	queue := name + map[bool]string{true: ".fifo"}[f.fifo]
+	stack := sluice.Stack{
 		Name:      name,
-		Queues:    queues,
-		Functions: []sluice.Function{{Name: name, Code: code}},
-		Mappings:  []sluice.Mapping{{Queue: name + suffix, Function: name, ReportFailures: eventsource.ReportIfPresent}},
+		Queues:    []sluice.Queue{{Name: queue}},
+		Functions: []sluice.Function{{Name: name}},
+		Mappings:  []sluice.Mapping{{Queue: queue, Function: name, ReportFailures: eventsource.ReportIfPresent}},
+	}
+	f.setRedrive(&stack, 0)
+	return stack
+}
+
+// setRedrive applies --max-receive to a stack's queue i, and gives it a
+// dead-letter queue if it needs one.
+func (f *settingFlags) setRedrive(stack *sluice.Stack, i int) {
+	q := &stack.Queues[i]
+	switch q.MaxReceiveCount = f.maxReceive.value; {
+	case q.MaxReceiveCount == 0:
+		q.DeadLetterQueue = ""
+	case q.DeadLetterQueue == "":
+		base := strings.TrimSuffix(q.Name, ".fifo")
+		suffix := "-dlq" + q.Name[len(base):]
+		dlq := base[:min(len(base), 80-len(suffix))] + suffix
+		q.DeadLetterQueue = dlq
+		if !slices.ContainsFunc(stack.Queues, func(other sluice.Queue) bool { return other.Name == dlq }) {
+			stack.Queues = append(stack.Queues, sluice.Queue{Name: dlq})
+		}
 	}
 }
 
@@ -100,9 +114,14 @@ func (f *settingFlags) override(stack *sluice.Stack) error {
 	}
 	for i := range stack.Queues {
 		q := &stack.Queues[i]
-		feeds := func(m sluice.Mapping) bool { return m.Queue == q.Name || strings.HasSuffix(m.Queue, ":"+q.Name) }
-		if f.given("visibility") && slices.ContainsFunc(stack.Mappings, feeds) {
+		if !slices.ContainsFunc(stack.Mappings, func(m sluice.Mapping) bool { return m.Queue == q.Name }) {
+			continue
+		}
+		if f.given("visibility") {
 			q.Attributes = merged(q.Attributes, map[string]string{"VisibilityTimeout": strconv.Itoa(int(f.visibility.value.Seconds()))})
+		}
+		if f.given("max-receive") {
+			f.setRedrive(stack, i)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -14,24 +15,36 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/build"
+	"github.com/sluice/sluice/internal/template"
 )
 
-// target is something to run, built and with the flags applied.
+// target is something to run, with the flags applied: one piece of code, or all
+// the templates together.
 type target struct {
 	path  string
 	stack sluice.Stack
 	// warm are the functions that must prove to be Lambda handlers before any
 	// message is sent.
 	warm []string
+
+	sources  []template.Source  // of the stack's functions, in their order
+	outDir   string             // for what is built from them
+	template *template.Template // nil for a piece of code
+	// idle are the stack's mappings, by index, that are disabled for want of code.
+	idle []int
+	// reread reads the templates again.
+	reread func() (target, error)
 }
 
 // targetFlags turn TARGET arguments into stacks.
 type targetFlags struct {
 	settingFlags
+	templateFlags
 }
 
 func (f *targetFlags) register(flags *pflag.FlagSet) {
 	f.settingFlags.register(flags)
+	f.templateFlags.register(flags)
 }
 
 // place is where targets are to run.
@@ -40,8 +53,36 @@ type place struct {
 	notes                     *console // for what the user should know of a target
 }
 
-func (f *targetFlags) load(ctx context.Context, paths []string, _ place) ([]target, error) {
+// load reads the targets and builds their code.
+func (f *targetFlags) load(ctx context.Context, paths []string, at place) ([]target, error) {
+	targets, err := f.read(paths, at)
+	if err != nil {
+		return nil, err
+	}
+	for i := range targets {
+		t := &targets[i]
+		for _, note := range t.notes() {
+			at.notes.note(note)
+		}
+		if t.outDir, err = buildDir(t.path); err != nil {
+			return nil, err
+		}
+		built := template.Build(ctx, t.sources, t.outDir)
+		// Code that no mapping runs is not worth stopping for.
+		for j, function := range t.stack.Functions {
+			if err := built[t.sources[j]].Err; err != nil && (len(t.mappingsOf(function.Name)) > 0 || ctx.Err() != nil) {
+				return nil, err
+			}
+		}
+		t.install(built, at.notes)
+	}
+	return targets, nil
+}
+
+// read returns the targets without their code. It builds nothing.
+func (f *targetFlags) read(paths []string, at place) ([]target, error) {
 	var targets []target
+	var templates []string
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil {
 			if slices.Contains([]string{"on", "off", "true", "false"}, path) {
@@ -49,29 +90,93 @@ func (f *targetFlags) load(ctx context.Context, paths []string, _ place) ([]targ
 			}
 			return nil, usagef("target %s: %w; give a Go main package, an executable or a template", path, withoutPath(err))
 		}
-		t, err := f.loadCode(ctx, path)
+		if template.Is(path) {
+			templates = append(templates, path)
+			continue
+		}
+		t, err := f.readCode(path)
 		if err != nil {
 			return nil, err
 		}
-		if err := f.override(&t.stack); err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(targets, func(other target) bool { return other.stack.Name == t.stack.Name }); i >= 0 {
-			return nil, usagef("the targets %s and %s are both named %s; rename one", targets[i].path, path, t.stack.Name)
-		}
 		targets = append(targets, t)
 	}
-	return targets, nil
+	if len(templates) == 0 {
+		return targets, cmp.Or(f.refuseTemplateFlags(), checkNames(targets))
+	}
+	t, err := f.readTemplates(templates, at)
+	targets = append(targets, t)
+	return targets, cmp.Or(err, checkNames(targets))
 }
 
-func (f *targetFlags) loadCode(ctx context.Context, path string) (target, error) {
-	outDir, err := buildDir(path)
-	if err != nil {
-		return target{}, err
+func (f *targetFlags) readCode(path string) (target, error) {
+	name, source := targetName(path), template.Source{Kind: template.Executable, Path: path}
+	if build.IsGo(path) {
+		source.Kind = template.GoPackage
 	}
-	code, err := build.Resolve(ctx, path, outDir)
-	name := targetName(path)
-	return target{path: path, stack: f.stackFor(name, code), warm: []string{name}}, err
+	t := target{path: path, stack: f.stackFor(name), warm: []string{name}, sources: []template.Source{source}}
+	err := f.override(&t.stack)
+	return t, err
+}
+
+// checkNames refuses targets of which one would replace another's function or queue.
+func checkNames(targets []target) error {
+	owners := map[string]string{}
+	for _, t := range targets {
+		var parts []string
+		for _, function := range t.stack.Functions {
+			parts = append(parts, "function named "+function.Name)
+		}
+		for _, q := range t.stack.Queues {
+			parts = append(parts, "queue named "+q.Name)
+		}
+		for _, part := range parts {
+			if owner, taken := owners[part]; taken {
+				return usagef("the targets %s and %s both have a %s; rename one", owner, t.path, part)
+			}
+			owners[part] = t.path
+		}
+	}
+	return nil
+}
+
+// mappingsOf returns the indexes of the enabled mappings that feed a function.
+func (t *target) mappingsOf(function string) (indexes []int) {
+	for i, m := range t.stack.Mappings {
+		if name, _, _ := strings.Cut(m.Function, ":"); name == function && !m.Disabled {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// install gives each function what was built for it. One with a failed build
+// keeps the code that it has, and one with no code has its mappings disabled.
+func (t *target) install(built map[template.Source]template.Code, notes *console) {
+	var unused []string
+	for i, source := range t.sources {
+		function, code := &t.stack.Functions[i], built[source]
+		if code.Err != nil {
+			notes.note(fmt.Sprintf("%s: %v", function.Name, code.Err))
+		} else if function.Code.Debug == "" {
+			function.Code = code.Code
+		}
+		if !function.Code.IsZero() {
+			continue
+		}
+		id, mappings := t.template.Functions[i].LogicalID, t.mappingsOf(function.Name)
+		if len(mappings) == 0 {
+			unused = append(unused, id)
+			continue
+		}
+		notes.note(fmt.Sprintf("%s has no code here (%s), so its mapping stays disabled; give it some with --code %[1]s=PATH",
+			id, cmp.Or(source.Reason, "it does not build")))
+		for _, j := range mappings {
+			t.stack.Mappings[j].Disabled, t.idle = true, append(t.idle, j)
+		}
+	}
+	if len(unused) > 0 {
+		notes.note("no code here, and no mapping, for " + strings.Join(unused, ", "))
+	}
 }
 
 var notInNames = regexp.MustCompile(`[^\w-]+`)

@@ -3,6 +3,8 @@ package template
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/clock"
@@ -34,11 +36,27 @@ func (l *loader) assemble() {
 		l.Stack.Functions = append(l.Stack.Functions, f.config)
 	}
 	for _, m := range l.mappings {
-		if q, err := queues.Find(m.config.Queue); err == nil {
+		if q, err := queues.Find(m.config.Queue); err == nil && !l.Overridden {
 			m.check(q.Settings())
 		}
 		l.Stack.Mappings = append(l.Stack.Mappings, m.config)
 	}
+	l.Stack.LogicalIDs = l.names()
+}
+
+// names leaves out a logical id that two stacks share.
+func (l *loader) names() map[string]string {
+	all := slices.Concat(l.Queues, l.Topics)
+	for _, f := range l.Functions {
+		all = append(all, f.Resource)
+	}
+	names, uses := map[string]string{}, map[string]int{}
+	for _, r := range all {
+		names[r.LogicalID] = r.Name
+		uses[r.LogicalID]++
+	}
+	maps.DeleteFunc(names, func(id, _ string) bool { return id == "" || uses[id] > 1 })
+	return names
 }
 
 func (l *loader) assembleQueues(queues *queue.Service) {
@@ -55,7 +73,13 @@ func (l *loader) assembleQueues(queues *queue.Service) {
 	}
 	for _, declared := range l.Queues {
 		q := l.queues[declared.Name]
-		_, err := queues.Put(queue.ID{Name: q.Name}, q.Attributes, nil)
+		attributes := maps.Clone(q.Attributes)
+		if q.DeadLetterQueue != "" {
+			attributes["RedrivePolicy"] = queue.RedrivePolicy{
+				DeadLetterTargetARN: l.arn("sqs", q.DeadLetterQueue), MaxReceiveCount: q.MaxReceiveCount,
+			}.String()
+		}
+		_, err := queues.Put(queue.ID{Name: q.Name}, attributes, nil)
 		q.refused(err)
 		l.Stack.Queues = append(l.Stack.Queues, q.Queue)
 	}

@@ -44,7 +44,8 @@ type grants struct {
 	unknown    bool // it has a policy that is not in the template
 }
 
-// readPermissions gives each function the policy of its role.
+// readPermissions gives each function the policy of its role, unless the role
+// or one of its policies is not in the template.
 func (l *loader) readPermissions() {
 	roles := map[string]*grants{}
 	managed := map[string]value{} // documents, by policy name
@@ -87,11 +88,12 @@ func (l *loader) readPermissions() {
 		}
 	}
 
+	l.Stack.Policies = map[string]*policy.Document{}
 	for _, f := range l.functions {
 		if g := roles[roleName(f.config.Role)]; f.config.Role != "" && g != nil && !g.unknown {
 			text := f.object().with("Statement", f.list(slices.Concat(g.statements, everyone.statements)...)).json()
 			l.fail(l.spend(f.Position, len(text)))
-			f.function.Policy, _ = policy.Parse(text) // nil gives no verdict
+			l.Stack.Policies[f.config.Name], _ = policy.Parse(text) // nil gives no verdict
 		}
 		if l.err != nil {
 			return

@@ -56,8 +56,7 @@ func (q *declaredQueue) read(properties value) {
 			v = v.document().only("deadLetterTargetArn maxReceiveCount")
 			count := v.need("maxReceiveCount").positive()
 			if dlq := q.stack.queueAt(v.need("deadLetterTargetArn")); dlq != nil {
-				q.Attributes[key] = v.object().with("deadLetterTargetArn", v.Position.text(dlq.arn())).
-					with("maxReceiveCount", v.literal(strconv.Itoa(count))).json()
+				q.DeadLetterQueue, q.MaxReceiveCount = dlq.Name, count
 			}
 		default:
 			if n := v.optionalInt(); n != nil {
@@ -65,7 +64,9 @@ func (q *declaredQueue) read(properties value) {
 			}
 		}
 	}
-	if q.Attributes["FifoQueue"] == "false" {
+	if q.stack.FIFO {
+		q.Attributes["FifoQueue"] = "true"
+	} else if q.Attributes["FifoQueue"] == "false" {
 		delete(q.Attributes, "FifoQueue") // SQS knows it only as true
 	}
 }

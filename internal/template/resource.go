@@ -158,7 +158,11 @@ func (r *resource) name(property string, limit int, fifoProperty string) (string
 func (r *resource) physicalName() (string, error) {
 	switch r.typ {
 	case queueType:
-		return r.name("QueueName", 80, "FifoQueue")
+		name, err := r.name("QueueName", 80, "FifoQueue")
+		if r.stack.FIFO && !isFIFO(name) {
+			name = name[:min(len(name), 75)] + ".fifo"
+		}
+		return name, err
 	case topicType:
 		return r.name("TopicName", 256, "FifoTopic")
 	case roleType:

@@ -46,7 +46,7 @@ Resources:
 
 func TestTopicsFanOutToQueuesWhosePolicyAllowsIt(t *testing.T) {
 	loaded := load(t, fanOut)
-	subscriptions, generated := loaded.Stack.Topics[0].Subscriptions, loaded.Name("WorkerQueuedQueue")
+	subscriptions, generated := loaded.Stack.Topics[0].Subscriptions, loaded.Stack.LogicalIDs["WorkerQueuedQueue"]
 	same(t, []string{queueARN + "closed", queueARN + "open", queueARN + generated},
 		[]string{subscriptions[0].Queue, subscriptions[1].Queue, subscriptions[2].Queue})
 	mentions(t, subscriptions[1].Attributes, `FilterPolicy:{"n":[1,"2"]}`, "RawMessageDelivery:true")
@@ -90,7 +90,7 @@ Resources:
   M: {Type: AWS::Lambda::EventSourceMapping, Properties: {FunctionName: !Ref A, EventSourceArn: !GetAtt Dead.Arn, Enabled: false}}
 `)
 	f, m := loaded.Stack.Functions[0], loaded.Stack.Mappings[0]
-	same(t, &runtime.AsyncConfig{MaxRetries: new(0), MaxEventAge: time.Minute, OnFailure: queueARN + loaded.Name("FEventInvokeConfigOnFailureQueue")}, f.Async)
+	same(t, &runtime.AsyncConfig{MaxRetries: new(0), MaxEventAge: time.Minute, OnFailure: queueARN + loaded.Stack.LogicalIDs["FEventInvokeConfigOnFailureQueue"]}, f.Async)
 	same(t, []any{queueARN + "dead", new(0), []string{"blue"}, "f:blue", true}, []any{f.DeadLetterTarget, f.ReservedConcurrency, f.Aliases, m.Function, m.Disabled})
 }
 
@@ -128,7 +128,8 @@ func TestPolicyAllowsAllThatTheRoleMight(t *testing.T) {
 		ownRole + "  P: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref Q], PolicyDocument: " + document + "}}": "SendMessage",
 		policies("[!Ref P]") + "  P: {Type: AWS::IAM::ManagedPolicy, Properties: {PolicyDocument: " + document + "}}":    "ReceiveMessage SendMessage",
 	} {
-		document := load(t, permissions+more).Functions[0].Policy
+		stack := load(t, permissions+more).Stack
+		document := stack.Policies[stack.LogicalIDs["F"]]
 		var allowed []string
 		for _, action := range []string{"ReceiveMessage", "SendMessage"} {
 			if document.Decide(policy.Request{Action: "sqs:" + action, Resource: queueARN + "q"}) == policy.Allow {

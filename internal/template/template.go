@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice"
-	"github.com/sluice/sluice/internal/policy"
 )
 
 // Options are what a deployment would supply. Region and Account are required.
@@ -30,11 +29,16 @@ type Options struct {
 	Parameters map[string]string
 	// Code replaces a function's code, by its logical id or name.
 	Code map[string]string
+	// FIFO makes every queue a FIFO queue, and ends its name in .fifo.
+	FIFO bool
+	// Overridden says that the caller will change the settings of mappings, so
+	// they are not checked as they stand.
+	Overridden bool
 }
 
 // Template is what some templates declare, together.
 type Template struct {
-	// Stack has its functions without their code, which Functions locates.
+	// Stack has no Name, and its functions have no code: Functions locates that.
 	Stack     sluice.Stack
 	Functions []*Function // in the order of Stack.Functions
 	// Queues, Topics and Mappings say where Stack's were declared, in its order.
@@ -57,9 +61,6 @@ type Resource struct {
 type Function struct {
 	Resource
 	Source Source
-	// Policy allows all that the function's role might. It is nil if the role,
-	// or one of its policies, is not in the template.
-	Policy *policy.Document
 }
 
 // Skipped is a resource that sluice does not run.
@@ -138,31 +139,6 @@ func Load(options Options, paths ...string) (*Template, error) {
 		}
 	}
 	return l.Template, nil
-}
-
-// Name returns the name of the queue, topic or function with a logical id, or
-// else its argument.
-func (t *Template) Name(logicalID string) string {
-	if name, ok := t.Names()[logicalID]; ok {
-		return name
-	}
-	return logicalID
-}
-
-// Names returns the names of queues, topics and functions by logical id. An id
-// that two stacks share is left out.
-func (t *Template) Names() map[string]string {
-	all := slices.Concat(t.Queues, t.Topics)
-	for _, f := range t.Functions {
-		all = append(all, f.Resource)
-	}
-	names, uses := map[string]string{}, map[string]int{}
-	for _, r := range all {
-		names[r.LogicalID] = r.Name
-		uses[r.LogicalID]++
-	}
-	maps.DeleteFunc(names, func(id, _ string) bool { return id == "" || uses[id] > 1 })
-	return names
 }
 
 func (l *loader) fail(err error) { l.err = cmp.Or(l.err, err) }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/policy"
 	"github.com/sluice/sluice/internal/template"
 )
 
@@ -59,7 +60,7 @@ func load(t testing.TB, text string, parameters ...string) *template.Template {
 
 func same(t *testing.T, want, got any) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(policy.Document{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -112,13 +113,11 @@ Resources:
 
 func TestUnnamedFIFOQueueKeepsItsSettingsAndItsLaterDLQ(t *testing.T) {
 	q := load(t, orders).Stack.Queues[0]
-	if !regexp.MustCompile(`^shop-Orders-[0-9A-F]{6}\.fifo$`).MatchString(q.Name) || q.Name != load(t, orders).Name("Orders") {
+	if !regexp.MustCompile(`^shop-Orders-[0-9A-F]{6}\.fifo$`).MatchString(q.Name) || q.Name != load(t, orders).Stack.LogicalIDs["Orders"] {
 		t.Errorf("generated name %q is not a stable FIFO name", q.Name)
 	}
-	same(t, map[string]string{
-		"FifoQueue": "true", "VisibilityTimeout": "40", "DelaySeconds": "2",
-		"RedrivePolicy": `{"deadLetterTargetArn":"` + queueARN + `dead.fifo","maxReceiveCount":3}`,
-	}, q.Attributes)
+	same(t, map[string]string{"FifoQueue": "true", "VisibilityTimeout": "40", "DelaySeconds": "2"}, q.Attributes)
+	same(t, []any{"dead.fifo", 3}, []any{q.DeadLetterQueue, q.MaxReceiveCount})
 }
 
 func TestSAMFunctionTakesGlobalsAndItsEventBecomesAMapping(t *testing.T) {
@@ -128,7 +127,7 @@ func TestSAMFunctionTakesGlobalsAndItsEventBecomesAMapping(t *testing.T) {
 	same(t, []string{"live"}, f.Aliases)
 	same(t, map[string]string{"LEVEL": "info", "OWN": "http://local/123456789012/dead.fifo"}, f.Environment)
 	same(t, []eventsource.Config{{
-		Queue: loaded.Name("Orders"), Function: "worker:live", BatchSize: 4, MaximumConcurrency: 2,
+		Queue: loaded.Stack.LogicalIDs["Orders"], Function: "worker:live", BatchSize: 4, MaximumConcurrency: 2,
 		ReportFailures: eventsource.ReportOn, Filters: []string{`{"body":{"kind":["order"]}}`},
 	}}, loaded.Stack.Mappings)
 	same(t, "WorkerWork", loaded.Mappings[0].LogicalID)
@@ -137,7 +136,7 @@ func TestSAMFunctionTakesGlobalsAndItsEventBecomesAMapping(t *testing.T) {
 func TestGeneratedNamesFitAndStayApart(t *testing.T) {
 	long := strings.Repeat("Long", 30)
 	loaded := load(t, fmt.Sprintf("Resources: {%s1: {Type: AWS::SQS::Queue}, %[1]s2: {Type: AWS::SQS::Queue}, %[1]s3: {Type: AWS::Lambda::Function}}", long))
-	if a, b, f := loaded.Name(long+"1"), loaded.Name(long+"2"), loaded.Name(long+"3"); a == b || len(a) != 80 || len(f) != 64 {
+	if a, b, f := loaded.Stack.LogicalIDs[long+"1"], loaded.Stack.LogicalIDs[long+"2"], loaded.Stack.LogicalIDs[long+"3"]; a == b || len(a) != 80 || len(f) != 64 {
 		t.Errorf("got %s, %s and %s", a, b, f)
 	}
 }
@@ -172,7 +171,7 @@ func TestStackIsNamedForItsFolder(t *testing.T) {
 		"my shop_2": "my-shop-2", "app/.aws-sam/build": "app", "店": "stack", strings.Repeat("a", 60): strings.Repeat("a", 32),
 	} {
 		dir := write(t, files{folder + "/template.yaml": "Resources: {Q: {Type: AWS::SQS::Queue, Properties: {QueueName: !Ref AWS::StackName}}}"})
-		if loaded, err := template.Load(options(), filepath.Join(dir, folder)); err != nil || loaded.Name("Q") != want {
+		if loaded, err := template.Load(options(), filepath.Join(dir, folder)); err != nil || loaded.Stack.LogicalIDs["Q"] != want {
 			t.Errorf("%s: got %+v, %v", folder, loaded, err)
 		}
 	}
@@ -314,7 +313,7 @@ Resources:
 func TestForEachDeclaresAResourceForEachItem(t *testing.T) {
 	loaded := load(t, `Resources:
   Fn::ForEach::Queues: [Name, [a-1, b-2], {'Q&{Name}': {Type: AWS::SQS::Queue, Properties: {QueueName: !Ref Name}}}]`)
-	same(t, map[string]string{"Qa1": "a-1", "Qb2": "b-2"}, loaded.Names())
+	same(t, map[string]string{"Qa1": "a-1", "Qb2": "b-2"}, loaded.Stack.LogicalIDs)
 }
 
 func TestCyclesAndBombsAreRefused(t *testing.T) {

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/build"
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/template"
+)
+
+type checkFlags struct {
+	accountFlags
+	targets targetFlags
+	json    bool
+}
+
+func checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check TARGET...",
+		Short: "Show what would be created, and what is wrong with it; run nothing",
+		Long: `Check reads targets as sluice run does, but builds and runs nothing. It exits with 1 if
+a finding is more than advice, and with 2 if AWS would refuse the settings.`,
+		Example: `  sluice check template.yaml --parameter Env=dev
+  sluice check cdk.out --json
+  sluice check ./functions/orders --timeout 20s`,
+		Args: arguments(1, -1, "a target: a template, a Go main package or an executable"),
+		RunE: f.run,
+	}
+	f.targets.register(cmd.Flags())
+	f.register(cmd.Flags())
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	targets, err := f.targets.read(paths, place{region: f.region, account: f.account, endpoint: "http://" + defaultAddr})
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		if t.template == nil && t.sources[0].Kind == template.Executable { // so there is nothing to build
+			if _, err := build.Resolve(cmd.Context(), t.path, ""); err != nil {
+				return usageError{err}
+			}
+		}
+	}
+	stage, err := sluice.New(sluice.Options{Region: f.region, Account: f.account, Offline: true, Paused: true})
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	if err := apply(stage, targets); err != nil {
+		return err
+	}
+
+	p, err := planOf(stage, targets)
+	if err == nil && f.json {
+		err = printJSON(cmd.OutOrStdout(), p)
+	} else if err == nil {
+		err = p.print(cmd.OutOrStdout(), targets)
+	}
+	if err == nil && slices.ContainsFunc(p.Findings, func(f sluice.Finding) bool { return f.Severity != diagnose.Advice }) {
+		return errReported
+	}
+	return err
+}
+
+func (p *plan) print(w io.Writer, targets []target) error {
+	queues := table{heading: "QUEUE\tLOGICAL ID\tVISIBILITY\tRETENTION\tDEAD-LETTER QUEUE"}
+	for _, q := range p.Queues {
+		redrive := "-"
+		if q.DLQ != "" {
+			redrive = q.DLQ + " after " + plain.Count(q.MaxReceive, "receive")
+		}
+		queues.add(q.Name, cmp.Or(q.LogicalID, "-"), spanOf(q.Visibility), spanOf(q.Retention), redrive)
+	}
+	topics := table{heading: "TOPIC\tLOGICAL ID\tTO"}
+	for _, t := range p.Topics {
+		var to []string
+		for _, sub := range t.Subscriptions {
+			to = append(to, sub.Queue+remark(map[string]bool{"raw": sub.Raw, "filtered": sub.FilterPolicy != ""}))
+		}
+		topics.add(t.Name, cmp.Or(t.LogicalID, "-"), cmp.Or(strings.Join(to, ", "), "-"))
+	}
+	functions := table{heading: "FUNCTION\tLOGICAL ID\tRUNTIME\tTIMEOUT\tCODE"}
+	for _, f := range p.Functions {
+		functions.add(f.Name, cmp.Or(f.LogicalID, "-"), plain.Line(f.Runtime, 40), spanOf(f.Timeout),
+			plain.Line(strings.TrimSuffix(string(f.Code)+": "+f.CodePath+f.NoCode, ": "), 200))
+	}
+	mappings := table{heading: "MAPPING\tBATCH\tWINDOW"}
+	for _, m := range p.Mappings {
+		mappings.add(m.Queue+" → "+m.Function, m.BatchSize, spanOf(m.BatchWindow)+remark(map[string]bool{
+			"disabled": !m.Enabled, "reports failures": m.ReportFailures, plain.Count(len(m.Filters), "filter"): len(m.Filters) > 0,
+			fmt.Sprint("at most ", m.MaxConcurrency, " at once"): m.MaxConcurrency > 0, "provisioned": m.Pollers != nil,
+		}))
+	}
+	printTables(w, topics, queues, functions, mappings)
+
+	gap, colours := "\n", paletteFor(w)
+	for _, t := range targets {
+		for _, note := range t.notes() {
+			fmt.Fprintf(w, "%s%s %s\n", gap, colours.paint(yellow, "note:"), plain.Text(note))
+			gap = ""
+		}
+	}
+	if fmt.Fprintln(w); len(p.Findings) == 0 {
+		fmt.Fprintln(w, "No findings.")
+	}
+	return diagnose.WriteText(w, p.Findings, bool(colours))
+}
+
+// remark returns the facts that hold, in brackets, or "" if none does.
+func remark(facts map[string]bool) string {
+	maps.DeleteFunc(facts, func(_ string, holds bool) bool { return !holds })
+	if len(facts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(slices.Sorted(maps.Keys(facts)), ", ") + ")"
+}

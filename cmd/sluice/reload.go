@@ -1,0 +1,192 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/template"
+)
+
+// watch keeps the server in step with its targets' files, until stop returns.
+func (l *launch) watch(ctx context.Context, c *console) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var started, running sync.WaitGroup
+	for _, t := range l.targets {
+		r := &reloader{launch: l, console: c, target: t, builds: make(chan rebuild), watching: map[template.Source]func(){}}
+		started.Add(1)
+		running.Go(func() { r.run(ctx, started.Done) })
+	}
+	started.Wait()
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// reloader follows one target. Only its run touches it, so changes apply in turn.
+type reloader struct {
+	launch  *launch
+	console *console
+	target
+
+	builds   chan rebuild
+	watching map[template.Source]func() // how to stop
+}
+
+type rebuild struct {
+	source template.Source
+	template.Code
+}
+
+func (r *reloader) run(ctx context.Context, started func()) {
+	files := template.WatchFiles()
+	defer files.Close()
+	r.follow(ctx, files)
+	started()
+	for {
+		select {
+		case b := <-r.builds:
+			r.swap(b)
+		case <-files.Changed:
+			r.reapply(ctx)
+			r.follow(ctx, files)
+		case <-ctx.Done():
+			for _, stop := range r.watching {
+				stop()
+			}
+			return
+		}
+	}
+}
+
+// follow watches what the target now has, and no more.
+func (r *reloader) follow(ctx context.Context, files *template.FileWatcher) {
+	if r.template != nil {
+		r.warnUnwatched(files.Set(r.template.Files))
+	}
+	maps.DeleteFunc(r.watching, func(source template.Source, stop func()) bool {
+		gone := !slices.Contains(r.sources, source)
+		if gone {
+			stop()
+		}
+		return gone
+	})
+	for i, source := range r.sources {
+		if r.watching[source] != nil || r.stack.Functions[i].Code.Debug != "" {
+			continue
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		stop, err := source.Watch(ctx, r.outDir, func(code sluice.Code, err error) {
+			select {
+			case r.builds <- rebuild{source, template.Code{Code: code, Err: err}}:
+			case <-ctx.Done():
+			}
+		})
+		r.watching[source] = cancel
+		if r.warnUnwatched(err); err == nil {
+			r.watching[source] = func() { cancel(); stop() }
+		}
+	}
+}
+
+func (r *reloader) warnUnwatched(err error) {
+	if err != nil {
+		r.console.note(fmt.Sprintf("%v; changes there need a restart", err))
+	}
+}
+
+// swap gives new code to the functions that are made from it. Their other
+// settings stay as they are, even those changed through the API.
+func (r *reloader) swap(b rebuild) {
+	var names []string
+	for i, source := range r.sources {
+		function := &r.stack.Functions[i]
+		if source != b.source || function.Code.Debug != "" {
+			continue
+		}
+		names = append(names, function.Name)
+		if b.Err == nil {
+			function.Code = b.Code.Code
+			b.Err = r.launch.Functions().Update(function.Name, func(f *sluice.Function) { f.Code = b.Code.Code })
+		}
+	}
+	if b.Err == nil {
+		b.Err = r.wake(names)
+	}
+	r.report(strings.Join(names, ", "), "The old code keeps serving.", b.Err)
+}
+
+// wake enables the mappings that were waiting for some functions to have code.
+func (r *reloader) wake(functions []string) (err error) {
+	r.idle = slices.DeleteFunc(r.idle, func(i int) bool {
+		m := &r.stack.Mappings[i]
+		if name, _, _ := strings.Cut(m.Function, ":"); err != nil || !slices.Contains(functions, name) {
+			return false
+		}
+		m.Disabled = false
+		_, err = r.launch.Mappings().Put(*m)
+		return true
+	})
+	return err
+}
+
+// reapply reads the templates again. Unless all of them are right, nothing changes.
+func (r *reloader) reapply(ctx context.Context) {
+	next, err := r.reread()
+	if err == nil {
+		err = (&launch{options: r.launch.options, targets: []target{next}}).rehearse(ctx)
+	}
+	if err != nil {
+		r.report(r.path, "Nothing has changed.", err)
+		return
+	}
+
+	known := r.notes()
+	for _, note := range next.notes() {
+		if !slices.Contains(known, note) {
+			r.console.note(note)
+		}
+	}
+	next.outDir = r.outDir
+	next.install(r.carryOver(ctx, &next), r.console)
+	if ctx.Err() != nil {
+		return
+	}
+	if err = r.launch.Apply(next.stack); err == nil {
+		r.target = next
+	}
+	r.report(r.path, "Part of it may have been applied.", err)
+}
+
+// carryOver starts each of next's functions with the code that it has now, and
+// returns the code of next's sources, building only those that are new.
+func (r *reloader) carryOver(ctx context.Context, next *target) map[template.Source]template.Code {
+	current := map[template.Source]template.Code{}
+	for i, old := range r.stack.Functions {
+		if j := slices.IndexFunc(next.stack.Functions, func(f sluice.Function) bool { return f.Name == old.Name }); j >= 0 &&
+			(next.sources[j].Kind != template.NoSource || old.Code.Debug != "") {
+			next.stack.Functions[j].Code = old.Code
+		}
+		if source := r.sources[i]; !old.Code.IsZero() && old.Code.Debug == "" && source.Kind != template.Zip {
+			current[source] = template.Code{Code: old.Code}
+		}
+	}
+	fresh := slices.DeleteFunc(slices.Clone(next.sources), func(s template.Source) bool { _, ok := current[s]; return ok })
+	maps.Copy(current, template.Build(ctx, fresh, r.outDir))
+	return current
+}
+
+func (r *reloader) report(what, otherwise string, err error) {
+	c := r.console
+	if what = plain.Text(what); err != nil {
+		c.printf("%s %s\n%s", c.paint(red, "Could not reload "+what+":"), plain.Text(err.Error()), otherwise)
+	} else if what != "" {
+		c.printf("%s %s", c.paint(green, "Reloaded"), what)
+	}
+}

@@ -1,0 +1,84 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// quiet is how long files must stay as they are. Saving one is several events.
+const quiet = 50 * time.Millisecond
+
+// FileWatcher tells when one of a template's Files has been saved.
+type FileWatcher struct {
+	// Changed holds at most one notice, however many changes there have been.
+	Changed chan struct{}
+
+	events  *fsnotify.Watcher
+	files   atomic.Pointer[map[string]bool]
+	running sync.WaitGroup
+}
+
+// WatchFiles returns a watcher that has no files yet.
+func WatchFiles() *FileWatcher { return &FileWatcher{Changed: make(chan struct{}, 1)} }
+
+// Set replaces the files that are watched. It is their folders that are watched,
+// since editors save a file by replacing it.
+func (w *FileWatcher) Set(files []string) (err error) {
+	watched := map[string]bool{}
+	for _, file := range files {
+		if target, err := filepath.EvalSymlinks(file); err == nil {
+			file = target
+		}
+		if file, err = filepath.Abs(file); err != nil {
+			return err
+		}
+		watched[file] = true
+	}
+	w.files.Store(&watched)
+	if w.events == nil {
+		if w.events, err = fsnotify.NewWatcher(); err != nil {
+			return fmt.Errorf("watch %s: %w", files[0], err)
+		}
+		w.running.Go(w.run)
+	}
+	for file := range watched {
+		if failed := w.events.Add(filepath.Dir(file)); failed != nil {
+			err = errors.Join(err, fmt.Errorf("watch %s: %w", file, failed))
+		}
+	}
+	return err
+}
+
+func (w *FileWatcher) run() {
+	var settled <-chan time.Time
+	for open := true; open; {
+		var e fsnotify.Event
+		select {
+		case e, open = <-w.events.Events:
+			if e.Op != fsnotify.Chmod && (*w.files.Load())[e.Name] {
+				settled = time.After(quiet)
+			}
+		case _, open = <-w.events.Errors: // events were lost
+			settled = time.After(quiet)
+		case <-settled:
+			select {
+			case w.Changed <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// Close stops the watcher.
+func (w *FileWatcher) Close() {
+	if w.events != nil {
+		_ = w.events.Close() // it has nothing to flush
+		w.running.Wait()
+	}
+}
