@@ -43,16 +43,13 @@ func (s *Service) apply(change func()) {
 	}
 	woken := op.woken
 	*op = operation{rows: reuse(op.rows), events: reuse(op.events), touched: reuse(op.touched)}
-	if len(woken) > 0 {
-		s.clock.Hold() // until the woken have taken holds of their own
-	}
 	s.mu.Unlock()
 
 	if len(woken) > 0 {
 		for _, w := range woken {
 			w.ready()
 		}
-		s.clock.Release()
+		s.clock.Release() // the hold that wake took
 	}
 }
 

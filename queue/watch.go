@@ -33,6 +33,11 @@ func (q *Queue) wake() {
 		n = min(1, len(q.watchers))
 	}
 	op := &q.service.op
+	if n > 0 && len(op.woken) == 0 {
+		// Before the alarm is stopped, or for a moment a drain would see nothing to
+		// wait for. It lasts until the woken have taken holds of their own.
+		q.service.clock.Hold()
+	}
 	op.woken = append(op.woken, q.watchers[:n]...)
 	q.watchers = slices.Delete(q.watchers, 0, n)
 
