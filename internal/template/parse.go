@@ -146,7 +146,7 @@ func (l *loader) parseYAML(path string, data []byte) (*node, error) {
 			return root, nil
 		}
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, Position{path, max(syntax.Mark.Line, 1)}.errorf("not valid YAML: %s", syntax.Message)
+			return nil, Position{path, max(syntax.Mark.Line, 1)}.errorf("not valid YAML: %s%s", syntax.Message, unseen(data, syntax.Mark.Line))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -161,6 +161,20 @@ func (l *loader) parseYAML(path string, data []byte) (*node, error) {
 			root = n
 		}
 	}
+}
+
+// unseen names a character that breaks YAML and does not show in an editor, if
+// there is one on a line or on the one before.
+func unseen(data []byte, line int) (hint string) {
+	lines := bytes.Split(data, []byte("\n"))
+	for i := max(line-2, 0); i < min(line, len(lines)); i++ {
+		if bytes.HasPrefix(bytes.TrimLeft(lines[i], " "), []byte("\t")) {
+			hint = fmt.Sprintf("; line %d is indented with a tab, so use spaces", i+1)
+		} else if bytes.ContainsRune(lines[i], '\u00A0') {
+			hint = fmt.Sprintf("; line %d has a no-break space, so retype its spaces", i+1)
+		}
+	}
+	return hint
 }
 
 func (p *yamlParser) convert(y *yaml.Node, depth int) (n *node, err error) {

@@ -240,7 +240,10 @@ func splitFunction(s string) (name, qualifier string) {
 // queueName returns the name in a queue's URL or ARN.
 func queueName(s string) string { return s[strings.LastIndexAny(s, "/:")+1:] }
 
-var validLogicalID = regexp.MustCompile(`^[A-Za-z0-9]{1,255}$`)
+var (
+	validLogicalID = regexp.MustCompile(`^[A-Za-z0-9]{1,255}$`)
+	validType = regexp.MustCompile(`^\w+(::[\w@-]+)+$`)
+)
 
 // readResources lists what the template declares. It evaluates none of it.
 func (s *stack) readResources(declared *node) {
@@ -256,8 +259,8 @@ func (s *stack) readResources(declared *node) {
 			r.typ = "macro"
 		case !validLogicalID.MatchString(m.key):
 			s.fail(m.errorf("the logical id %q must be letters and digits only", m.key))
-		case r.typ == "":
-			s.fail(m.errorf("%s needs a Type, such as %s", m.key, queueType))
+		case !validType.MatchString(r.typ):
+			s.fail(m.errorf("%s needs a Type such as %s, and has %s", m.key, queueType, m.value.get("Type").describe()))
 		}
 		s.add(r)
 		if _, read := propertiesOf[r.typ]; read {

@@ -121,6 +121,9 @@ func (v value) pick(keys string) *node {
 	return picked
 }
 
+var eventTypes = strings.Fields("SQS SNS AlexaSkill Api CloudWatchEvent CloudWatchLogs Cognito DocumentDB DynamoDB EventBridgeRule " +
+	"HttpApi IoTRule Kinesis MQ MSK S3 Schedule ScheduleV2 SelfManagedKafka")
+
 // samFunction is a function being expanded.
 type samFunction struct {
 	*resource
@@ -139,8 +142,8 @@ func (r *resource) expandFunction() {
 			properties := event.need("Properties").only("Queue " + sqsMappingProperties)
 			f.poll(r.id+name, properties.need("Queue").node, properties.pick(sqsMappingProperties))
 		case kind == "SNS" && f.subscribe(r.id+name, event.need("Properties")):
-		case kind != "SNS" && (strings.EqualFold(kind, "SQS") || strings.EqualFold(kind, "SNS")):
-			event.get("Type").refuse("is %q; did you mean %s?", kind, strings.ToUpper(kind))
+		case kind != "" && !slices.Contains(eventTypes, kind):
+			event.get("Type").refuse("is %q, which is not a type of event%s", kind, suggest(kind, eventTypes))
 		default:
 			r.stack.skip(&resource{Position: event.Position, id: r.id + name, typ: kind + " event"}, "")
 		}
