@@ -103,6 +103,7 @@ func (l *loader) assembleTopic(topics *topic.Service, t *declaredTopic) {
 
 func (m declaredMapping) check(settings *queue.Settings) {
 	timeout := cmp.Or(m.function.config.Timeout, runtime.DefaultTimeout)
+	m.refused(m.config.Validate())
 	var hints []string
 	if settings.VisibilityTimeout < timeout {
 		hints = append(hints, fmt.Sprintf("AWS recommends a VisibilityTimeout of at least %.0f for %s", (6*timeout+m.config.BatchWindow).Seconds(), m.config.Queue))

@@ -212,6 +212,7 @@ func TestFaultNamesItsLineAndTheWayOut(t *testing.T) {
 		{"DelaySeconds: 2", "DelaySeconds: 901", ":12: Orders: Invalid value for the parameter DelaySeconds"},
 		{"DelaySeconds: 2", "DelaySeconds: 2.5", `:12: Orders.DelaySeconds must be a whole number, not "2.5"`},
 		{"DelaySeconds: 2", "DelaySeconds: a: b", ":12: not valid YAML"},
+		{"Concurrency: 2", "Concurrency: 1", ":29: WorkerWork: 1 validation error"},
 		{"BatchSize: 4", "BatchSize: 0", ":27: WorkerWork.BatchSize must be at least 1"},
 		{`["order"]`, `"order"`, `:32: WorkerWork.FilterCriteria.Filters[0].Pattern is not valid: "kind" must be an object or a list`},
 		{"[ReportBatchItemFailures]", "[ReportBatchItemFailure]", ":28: WorkerWork.FunctionResponseTypes may only hold"},
