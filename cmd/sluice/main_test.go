@@ -18,9 +18,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// The test binary is also the programs sluice and handler, so scripts build nothing.
+// The test binary is also the programs sluice, handler and recorder, so scripts build nothing.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"sluice": main, "handler": func() { lambda.Start(obey) }})
+	testscript.Main(m, map[string]func(){
+		"sluice": main, "handler": func() { lambda.Start(obey) }, "recorder": func() { lambda.Start(record) },
+	})
 }
 
 // obey does what the first word of each message says. Any other word succeeds.

@@ -242,7 +242,7 @@ func queueName(s string) string { return s[strings.LastIndexAny(s, "/:")+1:] }
 
 var (
 	validLogicalID = regexp.MustCompile(`^[A-Za-z0-9]{1,255}$`)
-	validType = regexp.MustCompile(`^\w+(::[\w@-]+)+$`)
+	validType      = regexp.MustCompile(`^\w+(::[\w@-]+)+$`)
 )
 
 // readResources lists what the template declares. It evaluates none of it.

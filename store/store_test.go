@@ -1,0 +1,268 @@
+package store_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/codec"
+	"github.com/sluice/sluice/store"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, dir string, options store.Options) *store.DB {
+	t.Helper()
+	db, err := store.Open(dir, options)
+	must(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// crashed returns a copy of an open directory, which is what kill -9 would leave.
+func crashed(t *testing.T, dir string) string {
+	t.Helper()
+	left := t.TempDir()
+	must(t, os.CopyFS(left, os.DirFS(dir)))
+	return left
+}
+
+func put(db *store.DB, key uint64, value string) error {
+	db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key, Value: value}})
+	return db.Sync()
+}
+
+func text(t *testing.T, row []byte, err error) (value string) {
+	t.Helper()
+	must(t, err)
+	must(t, codec.Decode(row, &value))
+	return value
+}
+
+func contents(t *testing.T, db *store.DB) (values []string) {
+	t.Helper()
+	for row, err := range db.Rows(catalog.Contents) {
+		values = append(values, text(t, row, err))
+	}
+	return values
+}
+
+func wantRefusal(t *testing.T, dir string, options store.Options, want string) {
+	t.Helper()
+	db, err := store.Open(dir, options)
+	if err == nil {
+		_ = db.Close()
+	}
+	if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), dir) {
+		t.Errorf("got %v, want %q and the directory", err, want)
+	}
+}
+
+func TestWhatWasSyncedIsThereAfterCrashesAndFolds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	dir, model, next := t.TempDir(), map[uint64]string{}, uint64(0)
+	db := open(t, dir, store.Options{})
+	for step := range 3000 {
+		row := catalog.Row{Kind: catalog.Contents, Key: next - min(next, random.Uint64N(40)), Value: fmt.Sprint("step ", step)}
+		if _, live := model[row.Key]; !live {
+			next++
+			row.Key, row.New = next, true
+		} else if random.IntN(2) == 0 {
+			row.Value = nil
+		}
+		db.Write([]catalog.Row{row})
+		if delete(model, row.Key); row.Value != nil {
+			model[row.Key] = row.Value.(string)
+		}
+		if want, live := model[next/2]; live { // whether it is committed, folded or neither
+			if row, err := db.Row(catalog.Contents, next/2); text(t, row, err) != want {
+				t.Fatalf("step %d: row %d is %q, want %q", step, next/2, row, want)
+			}
+		}
+		if step%300 != 299 {
+			continue
+		}
+		if must(t, db.Sync()); step%600 == 299 {
+			dir = crashed(t, dir)
+			db = open(t, dir, store.Options{})
+		}
+		var want []string
+		for _, key := range slices.Sorted(maps.Keys(model)) {
+			want = append(want, model[key])
+		}
+		if got := contents(t, db); !slices.Equal(got, want) {
+			t.Fatalf("step %d: got %q, want %q", step, got, want)
+		}
+	}
+}
+
+func TestWritersShareCommitsAcrossAFold(t *testing.T) {
+	dir := t.TempDir()
+	db, body := open(t, dir, store.Options{}), strings.Repeat("x", 100_000)
+	var writers sync.WaitGroup
+	for w := range uint64(8) {
+		writers.Go(func() {
+			for i := range uint64(25) {
+				if err := put(db, w*100+i, body); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	if got := len(contents(t, open(t, crashed(t, dir), store.Options{}))); got != 200 {
+		t.Errorf("found %d rows, want 200", got)
+	}
+}
+
+func TestDocumentsKeepTheirLastValue(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, store.Options{})
+	db.PutDocument("queue", "a", []byte("1"))
+	db.PutDocument("queue", "b", []byte("2"))
+	db.PutDocument("topic", "a", []byte("3"))
+	db.PutDocument("queue", "a", []byte("4"))
+	db.PutDocument("queue", "b", nil)
+	must(t, db.Sync())
+	documents, err := open(t, crashed(t, dir), store.Options{}).Documents("queue")
+	if err != nil || len(documents) != 1 || string(documents["a"]) != "4" {
+		t.Errorf("got %q, %v", documents, err)
+	}
+}
+
+func TestTheStoredJournalKeepsItsNewestEventsWithinTheLimit(t *testing.T) {
+	dir, options := t.TempDir(), store.Options{JournalLimit: 1 << 20}
+	db := open(t, dir, options)
+	for i := range 30 {
+		db.AppendJournal(bytes.Repeat([]byte{byte(i)}, 100_000))
+	}
+	must(t, db.Close())
+	runs, err := open(t, dir, options).Journal()
+	must(t, err)
+	if kept := bytes.Join(runs, nil); len(kept) != 1_000_000 || kept[0] != 20 || kept[len(kept)-1] != 29 {
+		t.Errorf("kept %d bytes, from event %d", len(kept), kept[0])
+	}
+}
+
+func TestANewDirectoryIsPrivateAndIgnoresItself(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "with space?#%", "data")
+	must(t, put(open(t, dir, store.Options{}), 1, "a"))
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if info, _ := entry.Info(); info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %v", path, info.Mode())
+		}
+		return nil
+	}))
+	if ignore, _ := os.ReadFile(filepath.Join(dir, ".gitignore")); string(ignore) != "*\n" {
+		t.Errorf(".gitignore has %q", ignore)
+	}
+}
+
+func TestADirectoryIsOpenOnceAtATime(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, store.Options{})
+	if _, err := store.Open(dir, store.Options{}); !errors.Is(err, store.ErrLocked) {
+		t.Errorf("got %v, want ErrLocked", err)
+	}
+	must(t, db.Close())
+	must(t, db.Close())
+	open(t, dir, store.Options{})
+}
+
+func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, store.Options{})
+	must(t, db.Exec("PRAGMA user_version = 99"))
+	dir = crashed(t, dir) // so that the version is only in the write-ahead log
+	read := func() []byte {
+		main, _ := os.ReadFile(filepath.Join(dir, "sluice.db"))
+		log, _ := os.ReadFile(filepath.Join(dir, "sluice.db-wal"))
+		return append(main, log...)
+	}
+	before := read()
+	wantRefusal(t, dir, store.Options{}, "a newer sluice wrote it (format 99")
+	if !bytes.Equal(read(), before) {
+		t.Error("the database was changed")
+	}
+}
+
+func TestAKeyHidesWhatIsWrittenAndIsThenRequired(t *testing.T) {
+	dir, keyed := t.TempDir(), store.Options{Key: bytes.Repeat([]byte("k"), store.MinKeyLength)}
+	db := open(t, dir, store.Options{})
+	must(t, put(db, 1, "before"))
+	must(t, db.Close())
+
+	db = open(t, dir, keyed)
+	db.AppendJournal([]byte("secret event"))
+	db.PutDocument("async", "a", []byte("secret payload"))
+	must(t, put(db, 2, "secret body"))
+	logged := crashed(t, dir)
+	must(t, db.Close())
+	for _, dir := range []string{logged, dir} {
+		files, _ := filepath.Glob(filepath.Join(dir, "*"))
+		for _, file := range files {
+			if data, _ := os.ReadFile(file); bytes.Contains(data, []byte("secret")) {
+				t.Errorf("%s has a secret in the clear", file)
+			}
+		}
+		wantRefusal(t, dir, store.Options{}, "it is encrypted; give its key")
+		wantRefusal(t, dir, store.Options{Key: bytes.Repeat([]byte("w"), 40)}, "under another key")
+		wantRefusal(t, dir, store.Options{Key: []byte("short")}, "the key has 5 bytes")
+		if got := contents(t, open(t, dir, keyed)); !slices.Equal(got, []string{"before", "secret body"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestAFullDiskStopsTheStoreAndLosesNothingAcknowledged(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, store.Options{})
+	must(t, db.Exec("PRAGMA max_page_count = 100"))
+	acknowledged, body := uint64(0), strings.Repeat("x", 10_000)
+	for acknowledged < 100 && put(db, acknowledged, body) == nil {
+		acknowledged++
+	}
+	if err := put(db, 1000, "small"); !strings.Contains(fmt.Sprint(err), "disk is full; free some disk space") {
+		t.Fatalf("after %d writes, got %v", acknowledged, err)
+	}
+	<-db.Failed()
+	if db.Close() == nil {
+		t.Error("Close did not report the failure")
+	}
+	if got := len(contents(t, open(t, dir, store.Options{}))); got != int(acknowledged) {
+		t.Errorf("found %d rows, want %d", got, acknowledged)
+	}
+}
+
+func TestADamagedDatabaseIsRefusedAndOpensOnceRestored(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, store.Options{})
+	must(t, put(db, 1, "kept"))
+	must(t, db.Close())
+	path := filepath.Join(dir, "sluice.db")
+	whole, err := os.ReadFile(path)
+	must(t, err)
+	for _, damaged := range [][]byte{bytes.Repeat([]byte("junk"), 2000), whole[:len(whole)/2]} {
+		must(t, os.WriteFile(path, damaged, 0o600))
+		wantRefusal(t, dir, store.Options{}, "restore sluice.db from a copy")
+	}
+	must(t, os.WriteFile(path, whole, 0o600))
+	if got := contents(t, open(t, dir, store.Options{})); !slices.Equal(got, []string{"kept"}) {
+		t.Errorf("got %q", got)
+	}
+}
