@@ -1,0 +1,121 @@
+package sluicetest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/trace"
+)
+
+// WantFate fails the test, with the message's timeline, unless that is its fate.
+func (s *Server) WantFate(id string, want Fate) {
+	s.t.Helper()
+	if got := s.Message(id).Fate; got != want {
+		s.t.Errorf("the message's fate is %s, want %s\n%s", got, want, s.timelineOnce(id))
+	}
+}
+
+// WantDeliveries fails the test, with the message's timeline, unless it has been
+// handed to a handler so many times.
+func (s *Server) WantDeliveries(id string, want int) {
+	s.t.Helper()
+	if got := s.Message(id).Deliveries; got != want {
+		s.t.Errorf("the message's deliveries are %d, want %d\n%s", got, want, s.timelineOnce(id))
+	}
+}
+
+// Timeline tells all that has happened to a message, as sluice trace does.
+func (s *Server) Timeline(id string) string {
+	s.t.Helper()
+	return s.timeline(s.Message(id).ID)
+}
+
+func (s *Server) timeline(id string) string {
+	story, ok := trace.Of(id, s.record.journal.Load().Mentioning(id))
+	if !ok {
+		return "The journal is full, and no longer has the timeline of " + id + ".\n"
+	}
+	var text strings.Builder
+	_ = story.WriteText(&text, false) // writing to memory cannot fail
+	return text.String()
+}
+
+// A failure shows so many timelines unasked, and so many lines at each end of one.
+const timelinesShown, linesShown = 3, 30
+
+// timelineOnce returns a timeline for a failure, unless an earlier one had it.
+func (s *Server) timelineOnce(id string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.explained[id] {
+		return ""
+	}
+	s.explained[id] = true
+	lines := slices.Collect(strings.Lines(s.timeline(id)))
+	if hidden := len(lines) - 2*linesShown; hidden > 1 {
+		lines = slices.Replace(lines, linesShown, linesShown+hidden, fmt.Sprintf("    (%d more lines are in Server.Timeline)\n", hidden))
+	}
+	return "\n" + strings.Join(lines, "")
+}
+
+// timelines tells of the first few messages that did not simply succeed, unless
+// an assertion has said which message matters.
+func (s *Server) timelines() (text string) {
+	s.mu.Lock()
+	told := len(s.explained) > 0
+	s.mu.Unlock()
+	if told {
+		return ""
+	}
+	troubled := slices.DeleteFunc(s.record.sent(), func(m sent) bool {
+		life, _ := s.record.tally.Life(m.id)
+		return life.Fate() == Succeeded && life.Deliveries <= 1 || life.Fate() == Unfinished && life.Deliveries == 0
+	})
+	for _, m := range troubled[:min(len(troubled), timelinesShown)] {
+		text += s.timelineOnce(m.id)
+	}
+	if more := len(troubled) - timelinesShown; more > 0 {
+		text += fmt.Sprintf("\n(and %d more that did not succeed at once)\n", more)
+	}
+	return text
+}
+
+func (s *Server) replayHint() string {
+	if len(s.faults.Rates) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nFor the same faults again, run the test with %s=%d\n", seedVariable, s.faults.Seed)
+}
+
+// explain logs what may help with a test that has failed.
+func (s *Server) explain() {
+	s.t.Helper()
+	var text strings.Builder
+	n := s.Totals()
+	fmt.Fprintf(&text, "sluicetest: %d sent: %d succeeded, %d dead-lettered, %d filtered, %d lost, %d unfinished\n",
+		n.Sent, n.Succeeded, n.DeadLettered, n.Filtered, n.Lost, n.Unfinished)
+	if n.Unfinished > 0 && !s.started.Load() {
+		text.WriteString("Nothing has been delivered, since the test called neither Drain nor Advance.\n")
+	}
+	for _, loaded := range s.loaded() {
+		for _, declared := range loaded.Functions {
+			if f, err := s.Sluice.Functions().Get(declared.Name); err == nil && f.Code.IsZero() {
+				fmt.Fprintf(&text, "The function %s has no handler; Handle gives it one.\n", declared.LogicalID)
+			}
+		}
+	}
+	for _, r := range s.record.invocations() {
+		if stack := r.stack(); stack != "" {
+			fmt.Fprintf(&text, "\nThe function %s panicked: %s\n%s", r.started.Function, r.ended.ErrorMessage, stack)
+			break
+		}
+	}
+	text.WriteString(s.timelines())
+	if harms := slices.DeleteFunc(s.Findings(), func(f diagnose.Finding) bool { return f.Severity != diagnose.Harm }); len(harms) > 0 {
+		text.WriteString("\n")
+		_ = diagnose.WriteText(&text, harms, false) // writing to memory cannot fail
+	}
+	s.t.Log(text.String() + s.replayHint())
+}

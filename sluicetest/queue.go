@@ -1,0 +1,224 @@
+package sluicetest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
+)
+
+// Config has the settings of a queue, its function, and the mapping between them.
+// Zero values take AWS's defaults.
+type Config struct {
+	VisibilityTimeout time.Duration // 30 seconds
+	// MaxReceiveCount gives the queue a dead-letter queue, named NAME-dlq.
+	MaxReceiveCount int
+	// Attributes are the queue's others, as CreateQueue takes them.
+	Attributes map[string]string
+
+	Timeout             time.Duration // 3 seconds
+	ReservedConcurrency *int
+
+	BatchSize   int // 10
+	BatchWindow time.Duration
+	// ReportBatchItemFailures is off by default, as on AWS. The messages that a
+	// handler lists as failed are then deleted with the rest.
+	ReportBatchItemFailures bool
+	MaximumConcurrency      int
+	// Filters are event patterns. A message that matches none is deleted.
+	Filters []string
+}
+
+// Queue is an SQS queue.
+type Queue struct {
+	server *Server
+	queue  *queue.Queue
+}
+
+// NewQueue creates a queue, which is FIFO if its name ends in ".fifo". Unless
+// handler is nil, it also creates a function of the same name, and a mapping that
+// feeds it from the queue. A handler is anything that lambda.Start takes.
+//
+// AWS refuses a new mapping whose visibility timeout is below its function's
+// timeout, but lets it be lowered afterwards. NewQueue gives that state at once.
+func (s *Server) NewQueue(name string, handler any, c Config) *Queue {
+	s.t.Helper()
+	if _, err := s.Sluice.Queues().Find(name); err == nil {
+		s.t.Fatalf("sluicetest: there is already a queue %s; get it with Queue", name)
+	}
+	base := strings.TrimSuffix(name, ".fifo")
+	q := sluice.Queue{Name: name, VisibilityTimeout: c.VisibilityTimeout, Attributes: c.Attributes}
+	var stack sluice.Stack
+	if c.MaxReceiveCount != 0 {
+		q.MaxReceiveCount, q.DeadLetterQueue = c.MaxReceiveCount, base+"-dlq"+name[len(base):]
+		// SQS's longest retention, so that the evidence outlasts the retries.
+		stack.Queues = []sluice.Queue{{Name: q.DeadLetterQueue, Attributes: map[string]string{"MessageRetentionPeriod": "1209600"}}}
+	}
+	stack.Queues = append(stack.Queues, q)
+
+	switch _, err := s.Sluice.Functions().Get(base); {
+	case handler == nil && c.needsHandler():
+		s.t.Fatalf("sluicetest: queue %s has settings for a function or a mapping, but its handler is nil", name)
+	case handler == nil:
+	case err == nil:
+		s.t.Fatalf("sluicetest: there is already a function %s; give the queue %s another name", base, name)
+	default:
+		stack.Functions = []sluice.Function{{Name: base, Code: s.code(handler), Timeout: c.Timeout, ReservedConcurrency: c.ReservedConcurrency}}
+		stack.Mappings = []sluice.Mapping{c.mapping(name, base)}
+	}
+	s.check(s.Sluice.Apply(stack))
+
+	created := s.Queue(name)
+	visibility, timeout := created.queue.Settings().VisibilityTimeout, cmp.Or(c.Timeout, runtime.DefaultTimeout)
+	if handler != nil && visibility < timeout {
+		s.t.Logf("sluicetest: %s has the visibility timeout %v and the function timeout %v, which AWS allows only by a later change",
+			name, visibility, timeout)
+	}
+	return created
+}
+
+func (c Config) needsHandler() bool {
+	return c.Timeout != 0 || c.ReservedConcurrency != nil || c.BatchSize != 0 || c.BatchWindow != 0 ||
+		c.ReportBatchItemFailures || c.MaximumConcurrency != 0 || len(c.Filters) > 0
+}
+
+func (c Config) mapping(queue, function string) sluice.Mapping {
+	m := sluice.Mapping{
+		Queue: queue, Function: function, BatchSize: c.BatchSize, BatchWindow: c.BatchWindow,
+		MaximumConcurrency: c.MaximumConcurrency, Filters: c.Filters, Misaligned: true,
+	}
+	if c.ReportBatchItemFailures {
+		m.ReportFailures = eventsource.ReportOn
+	}
+	return m
+}
+
+// Queue returns the queue that has a name, an ARN or a template's logical id.
+func (s *Server) Queue(name string) *Queue {
+	s.t.Helper()
+	q, err := s.Sluice.Queues().Find(s.Sluice.Resolve(name))
+	if err != nil {
+		var names []string
+		for _, other := range s.Sluice.Queues().All() {
+			names = append(names, other.Name())
+		}
+		s.t.Fatalf("sluicetest: there is no queue %s; the queues are %v", name, names)
+	}
+	return &Queue{s, q}
+}
+
+// URL returns what an SQS client calls the queue.
+func (q *Queue) URL() string {
+	return q.server.URL() + "/" + q.queue.ID().Account + "/" + q.queue.Name()
+}
+
+// ARN returns what an event calls the queue.
+func (q *Queue) ARN() string { return q.queue.ARN() }
+
+// DLQ returns the queue's dead-letter queue.
+func (q *Queue) DLQ() *Queue {
+	q.server.t.Helper()
+	target := q.queue.Settings().Redrive.DeadLetterTargetARN
+	if target == "" {
+		q.server.t.Fatalf("sluicetest: queue %s has no dead-letter queue; give it a MaxReceiveCount", q.queue.Name())
+	}
+	return q.server.Queue(target)
+}
+
+// Send sends a message and returns its id. The message is a body as a string or a
+// []byte, a whole [sluice.Message], or any other value, which is sent as JSON.
+//
+// On a FIFO queue, a message without them is given the group "default" and, unless
+// the queue deduplicates by content, a deduplication id of its own.
+func (q *Queue) Send(message any) (id string) {
+	s, settings := q.server, q.queue.Settings()
+	s.t.Helper()
+	m := s.compose(message, settings.FIFO, settings.ContentBasedDeduplication)
+	sent, err := q.queue.Send(context.Background(), m)
+	s.check(err)
+	s.record.noteBody(sent.ID, m.Body)
+	return sent.ID
+}
+
+// Publish publishes a message, as [Queue.Send] takes it, to the SNS topic that has
+// a name or a logical id. Each queue's copy is among its [Queue.Messages].
+func (s *Server) Publish(name string, message any) {
+	s.t.Helper()
+	to, err := s.Sluice.Topics().Find(s.Sluice.Resolve(name))
+	if err != nil {
+		s.t.Fatalf("sluicetest: topic %s: %v", name, err)
+	}
+	m := s.compose(message, to.FIFO(), to.Attributes()["ContentBasedDeduplication"] == "true")
+	if m.Delay != nil || m.SenderID != "" {
+		s.t.Fatalf("sluicetest: a message for the topic %s cannot have a Delay or a SenderID", name)
+	}
+	_, err = to.Publish(context.Background(), topic.Message{
+		Body: m.Body, Attributes: m.Attributes, GroupID: m.GroupID, DeduplicationID: m.DeduplicationID, TraceHeader: m.TraceHeader,
+	})
+	s.check(err)
+}
+
+func (s *Server) compose(message any, fifo, byContent bool) (m sluice.Message) {
+	s.t.Helper()
+	switch v := message.(type) {
+	case sluice.Message:
+		m = v
+	case *sluice.Message:
+		m = *v
+	case string:
+		m.Body = v
+	case []byte:
+		m.Body = string(v)
+	default:
+		body, err := json.Marshal(v)
+		if err != nil {
+			s.check(fmt.Errorf("send a %T as JSON: %w", v, err))
+		}
+		m.Body = string(body)
+	}
+	if fifo {
+		m.GroupID = cmp.Or(m.GroupID, "default")
+		if m.DeduplicationID == "" && !byContent {
+			m.DeduplicationID = uuid.NewString()
+		}
+	}
+	return m
+}
+
+// Peek returns the messages that are in the queue now, oldest first, whether
+// visible, in flight or delayed. It changes nothing.
+func (q *Queue) Peek() (messages []queue.Peeked) {
+	q.server.t.Helper()
+	for options := (queue.PeekOptions{Max: 1000}); ; {
+		page, next, err := q.queue.Peek(options)
+		q.server.check(err)
+		if messages, options.After = append(messages, page...), next; next == 0 {
+			return messages
+		}
+	}
+}
+
+// Bodies returns the bodies of what [Queue.Peek] returns.
+func (q *Queue) Bodies() (bodies []string) {
+	q.server.t.Helper()
+	for _, m := range q.Peek() {
+		bodies = append(bodies, m.Body)
+	}
+	return bodies
+}
+
+func nameOf(queueARN string) string {
+	a, _ := arn.Parse(queueARN) // of "", it is ""
+	return a.Resource
+}

@@ -1,0 +1,127 @@
+package sluicetest
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/journal"
+)
+
+// record keeps what a test may ask about. The journal is bounded, and it is not.
+type record struct {
+	events  atomic.Uint64 // how many there have been
+	journal atomic.Pointer[journal.Journal]
+	tally   journal.Tally
+
+	mu       sync.Mutex // guards the fields below
+	order    []*sent
+	messages map[string]*sent
+	runs     []*run
+	running  map[string]*run // by request id
+}
+
+// sent is a message as it was sent.
+type sent struct {
+	id, queueARN, group string
+	body                string
+	cut                 bool // body may be only the part that the journal keeps
+	succeededAt         int  // the receive count of its first delivery to succeed, or 0
+}
+
+// run is an invocation.
+type run struct {
+	started journal.Event
+	ended   journal.Invocation
+}
+
+func (r *record) follow(j *journal.Journal) {
+	r.messages, r.running = map[string]*sent{}, map[string]*run{}
+	r.journal.Store(j)
+	j.Subscribe(r.observe)
+}
+
+func (r *record) observe(e journal.Event) {
+	if e.Kind != journal.ReceivedNothing { // or a poller would pass for progress
+		r.events.Add(1)
+	}
+	r.tally.Observe(e)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch e.Kind {
+	case journal.Sent:
+		for _, m := range e.Messages {
+			s := &sent{id: m.ID, queueARN: e.Queue, group: m.Group, body: m.Body, cut: m.Size > journal.MaxBody}
+			r.order, r.messages[m.ID] = append(r.order, s), s
+		}
+	case journal.InvocationStarted:
+		started := &run{started: e}
+		r.runs, r.running[e.RequestID] = append(r.runs, started), started
+		r.completeBodies(e)
+	case journal.InvocationEnded:
+		if started := r.running[e.RequestID]; started != nil {
+			started.ended = *e.Invocation
+			delete(r.running, e.RequestID)
+		}
+	case journal.BatchAnswered:
+		for _, m := range e.Messages {
+			if s := r.messages[m.ID]; s != nil && !m.Failed && s.succeededAt == 0 {
+				s.succeededAt = m.ReceiveCount
+			}
+		}
+	}
+}
+
+// completeBodies takes long bodies from an invocation's event. The caller holds r.mu.
+func (r *record) completeBodies(e journal.Event) {
+	for _, m := range e.Messages {
+		if s := r.messages[m.ID]; s != nil && s.cut {
+			for _, delivered := range recordsOf(e.Invocation.Payload) {
+				r.setBody(delivered.MessageId, delivered.Body)
+			}
+			return
+		}
+	}
+}
+
+func (r *record) noteBody(id, body string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.setBody(id, body)
+}
+
+func (r *record) setBody(id, body string) {
+	if s := r.messages[id]; s != nil && s.cut {
+		s.body, s.cut = body, false
+	}
+}
+
+// sent returns every message, in the order of sending.
+func (r *record) sent() []sent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return values(r.order)
+}
+
+func (r *record) find(id string) (_ sent, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s := r.messages[id]; s != nil {
+		return *s, true
+	}
+	return sent{}, false
+}
+
+func (r *record) invocations() []run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return values(r.runs)
+}
+
+func values[T any](pointers []*T) []T {
+	copies := make([]T, len(pointers))
+	for i, p := range pointers {
+		copies[i] = *p
+	}
+	return copies
+}

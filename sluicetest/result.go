@@ -1,0 +1,139 @@
+package sluicetest
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambda/messages"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/journal"
+)
+
+// Fate is what has become of a message.
+type Fate = journal.Fate
+
+// Each message has one fate.
+const (
+	Succeeded    = journal.FateSucceeded    // deleted, and a delivery succeeded
+	DeadLettered = journal.FateDeadLettered // even if a delivery succeeded
+	Filtered     = journal.FateFiltered     // deleted by the mapping, with no delivery
+	Lost         = journal.FateLost         // deleted or expired, though no delivery succeeded
+	Unfinished   = journal.FateUnfinished   // still in its queue
+)
+
+// Outcome is how an invocation ended.
+type Outcome = journal.Outcome
+
+// An invocation that is still running has no outcome.
+const (
+	Returned = journal.Returned // with no error, though perhaps with a list of failures
+	Errored  = journal.Errored  // the handler returned an error, or panicked
+	TimedOut = journal.TimedOut
+	Crashed  = journal.Crashed // the handler's goroutine exited, as it does in t.Fatal
+)
+
+// Message is the account of one message so far.
+type Message struct {
+	ID string
+	// Body is whole, except that only its first kilobyte is kept of a message that
+	// [Queue.Send] did not send, no handler got, and no queue still holds.
+	Body    string
+	GroupID string
+	Fate    Fate
+	// Deliveries counts the times that it was handed to a handler. Duplicates counts
+	// those at which another delivery was still running, or had succeeded.
+	Deliveries, Duplicates int
+}
+
+// Message returns the account of the message with an id.
+func (s *Server) Message(id string) Message {
+	s.t.Helper()
+	m, ok := s.record.find(id)
+	if !ok {
+		s.t.Fatalf("sluicetest: no message has the id %q; Send returns one", id)
+	}
+	return s.accounts([]sent{m})[0]
+}
+
+// Messages returns the accounts of all the messages that anyone has sent to the
+// queue, in the order of sending. For what was moved to it, see [Queue.Peek].
+func (q *Queue) Messages() []Message {
+	q.server.t.Helper()
+	return q.server.accounts(slices.DeleteFunc(q.server.record.sent(), func(m sent) bool { return m.queueARN != q.ARN() }))
+}
+
+func (s *Server) accounts(all []sent) []Message {
+	s.t.Helper()
+	if slices.ContainsFunc(all, func(m sent) bool { return m.cut }) {
+		for _, q := range s.Sluice.Queues().All() {
+			for _, held := range (&Queue{s, q}).Peek() {
+				s.record.noteBody(held.ID, held.Body)
+			}
+		}
+	}
+	accounts := make([]Message, len(all))
+	for i, m := range all {
+		m, _ = s.record.find(m.id)
+		life, _ := s.record.tally.Life(m.id)
+		accounts[i] = Message{m.id, m.body, m.group, life.Fate(), life.Deliveries, life.Duplicates}
+	}
+	return accounts
+}
+
+// Totals counts the messages of every queue by their fate.
+func (s *Server) Totals() journal.Totals { return s.record.tally.Totals() }
+
+// Invocation is one run of a handler.
+type Invocation struct {
+	Function  string
+	RequestID string
+	Records   []events.SQSMessage // of its event, if that came from a queue
+	Start     time.Time
+	Duration  time.Duration
+	Outcome   Outcome
+	Response  string // JSON
+	Error     string // the message of an error, a panic or a timeout
+	Stack     string // of a panic
+}
+
+// Invocations returns the invocations of every function, in the order in which
+// they started.
+func (s *Server) Invocations() []Invocation {
+	runs := s.record.invocations()
+	invocations := make([]Invocation, len(runs))
+	for i, r := range runs {
+		invocations[i] = Invocation{
+			Function: r.started.Function, RequestID: r.started.RequestID, Start: r.started.Time,
+			Duration: r.ended.Duration, Outcome: r.ended.Outcome,
+			Response: string(r.ended.Response), Error: r.ended.ErrorMessage, Stack: r.stack(),
+		}
+		if r.started.Mapping != "" {
+			invocations[i].Records = recordsOf(r.started.Invocation.Payload)
+		}
+	}
+	return invocations
+}
+
+func recordsOf(payload []byte) []events.SQSMessage {
+	var event events.SQSEvent
+	_ = json.Unmarshal(payload, &event) // any other event has no records
+	return event.Records
+}
+
+func (r *run) stack() (text string) {
+	var failure messages.InvokeResponse_Error
+	if r.ended.Outcome == Errored && json.Unmarshal(r.ended.Response, &failure) == nil {
+		for _, frame := range failure.StackTrace {
+			text += fmt.Sprintf("%s\n\t%s:%d\n", frame.Label, frame.Path, frame.Line)
+		}
+	}
+	return text
+}
+
+// Findings returns what sluice doctor would: what is wrong with the settings, and
+// what has gone wrong under them, gravest first.
+func (s *Server) Findings() []sluice.Finding { return s.Sluice.Findings() }

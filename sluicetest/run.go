@@ -1,0 +1,116 @@
+// Package sluicetest tests a Lambda handler against SQS inside go test, with no
+// Docker, port, cgo or sleep.
+//
+//	func TestBadOrderIsDeadLettered(t *testing.T) {
+//		sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
+//			orders := s.NewQueue("orders", handle, sluicetest.Config{MaxReceiveCount: 5})
+//			id := orders.Send("not an order")
+//			s.Drain()
+//			s.WantFate(id, sluicetest.DeadLettered)
+//		})
+//	}
+//
+// The test runs in a [testing/synctest] bubble, so the handler's own sleeps,
+// timers and deadline are on the same virtual time as the queue's. That time
+// moves only while every goroutine waits on the clock or on another goroutine. A
+// handler that waits on a socket needs [Options.RealTime].
+package sluicetest
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/sluice/sluice/fault"
+)
+
+// Options change how a test is run. The zero value is that of [Run].
+type Options struct {
+	// RealTime runs the test outside a bubble, and serves AWS's APIs at
+	// [Server.URL]. Handlers take as long as they take. The waits between them are
+	// still skipped by [Server.Drain] and [Server.Advance].
+	RealTime bool
+
+	// Faults are ways for AWS to misbehave, each written KIND or KIND=RATE, such as
+	// "duplicate=0.5" or "all". Package fault lists the kinds.
+	Faults []string
+	// Seed decides the faults and the message ids. It defaults to $SLUICE_SEED, or
+	// else to a random one, which a failed test prints.
+	Seed uint64
+
+	// Patience is how much real time may pass in a bubble with nothing happening to
+	// any message, before the test fails as stuck. The default is 10 seconds.
+	Patience time.Duration
+	// MaxSends is how many messages may be sent during one Drain or Advance, before
+	// the test fails as an endless loop. The default is 10,000.
+	MaxSends int
+}
+
+const (
+	seedVariable    = "SLUICE_SEED"
+	defaultPatience = 10 * time.Second
+	defaultMaxSends = 10_000
+)
+
+// Run calls test on virtual time, with a server of its own. As in any bubble,
+// test may not call t.Run or t.Parallel; call those around Run.
+//
+// If the test fails, Run logs what went wrong with its messages, and why.
+func Run(t *testing.T, test func(t *testing.T, s *Server)) {
+	t.Helper()
+	Options{}.Run(t, test)
+}
+
+// Run is [Run] with options.
+func (o Options) Run(t *testing.T, test func(t *testing.T, s *Server)) {
+	t.Helper()
+	o.run(t, o.plan(t), test)
+}
+
+func (o Options) run(t *testing.T, faults fault.Plan, test func(*testing.T, *Server)) {
+	t.Helper()
+	s := &Server{options: o, faults: faults, explained: map[string]bool{}}
+	session := func(t *testing.T) {
+		t.Helper()
+		s.start(t)
+		defer s.stop()
+		test(t, s)
+	}
+	if o.RealTime {
+		session(t)
+	} else {
+		s.inBubble(t, session)
+	}
+}
+
+// plan checks the options, and returns the faults that they ask for.
+func (o Options) plan(t *testing.T) fault.Plan {
+	t.Helper()
+	rates, err := fault.ParseRates(o.Faults...)
+	seed, seedErr := o.seed()
+	switch err = cmp.Or(err, seedErr); {
+	case err != nil:
+		t.Fatalf("sluicetest: %v", err)
+	case o.Patience < 0 || o.MaxSends < 0:
+		t.Fatalf("sluicetest: Patience is %v and MaxSends is %d; neither may be negative", o.Patience, o.MaxSends)
+	case o.Patience > 0 && o.RealTime:
+		t.Fatal("sluicetest: Patience is for virtual time; with RealTime, a function's Timeout ends a stuck handler")
+	}
+	return fault.Plan{Seed: seed, Rates: rates}
+}
+
+func (o Options) seed() (uint64, error) {
+	text := os.Getenv(seedVariable)
+	if o.Seed != 0 || text == "" {
+		return cmp.Or(o.Seed, 1+rand.Uint64N(1<<48)), nil
+	}
+	seed, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || seed == 0 {
+		return 0, fmt.Errorf("%s is %q; give a whole number above 0, as a failed test prints it", seedVariable, text)
+	}
+	return seed, nil
+}

@@ -1,0 +1,164 @@
+package sluicetest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/template"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/runtime"
+)
+
+// Server is one test's SQS, SNS and Lambda. Its methods fail the test instead of
+// returning errors.
+//
+// Mappings start to poll at a Drain or an Advance, and stop at the end of a Drain.
+// So messages that are sent beforehand always form the same batches.
+type Server struct {
+	// Sluice is the server underneath, for what this package has no word for.
+	Sluice *sluice.Server
+
+	t       *testing.T
+	options Options
+	faults  fault.Plan
+	bubble  bubble
+	record  record
+	started atomic.Bool // Drain or Advance has been called
+
+	mu        sync.Mutex // guards the fields below
+	templates []*template.Template
+	explained map[string]bool
+}
+
+// URL returns the endpoint of AWS's APIs. Only with [Options.RealTime] does
+// anything listen there; [Server.AWSConfig] works either way.
+func (s *Server) URL() string { return s.Sluice.URL() }
+
+// Drain runs until nothing is left to wait for: every retry has been made and
+// every handler has returned or timed out. A message with no dead-letter queue to
+// go to is left [Unfinished] once it has been received 10 times.
+//
+// It returns how much time that took on the server's clock.
+func (s *Server) Drain() time.Duration {
+	s.t.Helper()
+	start := s.Sluice.Clock().Now()
+	s.pass(func(ctx context.Context) error {
+		_, err := s.Sluice.Drain(ctx, sluice.SkipOptions{Force: true, ThenPause: true})
+		return err
+	})
+	return s.Sluice.Clock().Now().Sub(start)
+}
+
+// Advance runs for d, up to and including what is due at its end. On virtual time
+// it may return in the middle of an invocation. On real time it waits for those.
+func (s *Server) Advance(d time.Duration) {
+	s.t.Helper()
+	s.pass(func(ctx context.Context) error {
+		s.Sluice.Resume()
+		if s.options.RealTime || d < 0 {
+			_, err := s.Sluice.Advance(ctx, d, sluice.SkipOptions{Force: true})
+			return err
+		}
+		over, cancel := context.WithTimeout(ctx, d)
+		defer cancel()
+		<-over.Done()
+		return nil
+	})
+}
+
+// errHandlerFailedTest cuts a run short, as t.Fatal would on the test's goroutine.
+var errHandlerFailedTest = errors.New("a handler called t.Fatal")
+
+// pass lets time pass, for as long as the handlers give no reason to stop.
+func (s *Server) pass(wait func(context.Context) error) {
+	s.t.Helper()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	defer s.Sluice.Journal().Subscribe(s.supervisor(cancel))()
+	s.started.Store(true)
+	err := wait(ctx)
+	if ctx.Err() == nil && !s.options.RealTime {
+		synctest.Wait()
+	}
+	s.bubble.haltIfAbandoned()
+	s.check(cmp.Or(context.Cause(ctx), err))
+}
+
+func (s *Server) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatalf("sluicetest: %v", err)
+	}
+}
+
+func (s *Server) start(t *testing.T) {
+	t.Helper()
+	s.t = t
+	options := sluice.Options{
+		Paused: true, Faults: s.faults,
+		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	if !s.options.RealTime {
+		options.Offline, options.Clock = true, clock.NewVirtual()
+	}
+	var err error
+	s.Sluice, err = sluice.New(options)
+	s.check(err)
+	s.record.follow(s.Sluice.Journal())
+}
+
+// stop explains a failure, and then interrupts whatever still runs.
+func (s *Server) stop() {
+	s.t.Helper()
+	if s.bubble.abandoned.Load() {
+		return
+	}
+	if s.t.Failed() {
+		s.explain()
+	}
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	if err := s.Sluice.Shutdown(now); !errors.Is(err, context.Canceled) {
+		s.check(err)
+	}
+
+	grace := runtime.MaxTimeout
+	if s.options.RealTime {
+		grace = time.Second
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if err := s.Sluice.Functions().WaitAbandoned(ctx); err != nil {
+		s.bubble.overrun.Store(true)
+		if s.options.RealTime {
+			s.t.Logf("sluicetest: %v", err)
+		}
+	}
+}
+
+// supervisor returns a subscriber that calls stop when a run should not go on.
+func (s *Server) supervisor(stop func(cause error)) func(journal.Event) {
+	sends, limit := 0, cmp.Or(s.options.MaxSends, defaultMaxSends)
+	return func(e journal.Event) {
+		switch {
+		case e.Kind == journal.Sent || e.Kind == journal.AsyncQueued:
+			if sends += max(1, len(e.Messages)); sends > limit {
+				stop(fmt.Errorf("over %d messages were sent while time passed, the last to %s; "+
+					"if that is no endless loop, raise Options.MaxSends", limit, cmp.Or(nameOf(e.Queue), e.Function)))
+			}
+		case e.Kind == journal.InvocationEnded && e.Invocation.Outcome == journal.Crashed && s.t.Failed():
+			stop(errHandlerFailedTest)
+		}
+	}
+}
