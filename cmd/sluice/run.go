@@ -48,6 +48,7 @@ orders-dlq, and the mapping. FILE has one message a line.`,
 	flags.BoolVar(&f.check, "check", false, "exit with 1 after a duplicate, or a message that is dead-lettered, lost or unfinished")
 	flags.BoolVar(&f.json, "json", false, "print only the summary, as JSON")
 	f.server.register(flags)
+	refuseConsume(flags)
 	return cmd
 }
 

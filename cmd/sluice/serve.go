@@ -21,6 +21,7 @@ type serveFlags struct {
 	server  serverFlags
 	targets targetFlags
 	input   inputFlags
+	consume consumer
 	debug   []string
 }
 
@@ -41,6 +42,7 @@ A TARGET is a Go main package, an executable or a template, as for sluice run.`,
 	flags := cmd.Flags()
 	f.targets.register(flags)
 	f.input.register(flags)
+	f.consume.register(flags)
 	flags.StringArrayVar(&f.debug, "debug", nil,
 		"wait for you to start `FUNCTION[=host:port]` in a debugger, at "+defaultDebugAddr+" by default; repeats")
 	f.server.register(flags)
@@ -48,6 +50,9 @@ A TARGET is a Go main package, an executable or a template, as for sluice run.`,
 }
 
 func (f *serveFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.consume.check(cmd.Flags().Changed, &f.server); err != nil {
+		return err
+	}
 	inputs, err := f.input.read(cmd.InOrStdin(), "")
 	if err != nil {
 		return err
@@ -64,6 +69,9 @@ func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *co
 	if err := l.prepare(ctx, &f.server, &f.targets, paths, c); err != nil {
 		return err
 	}
+	if err := f.consume.open(ctx, l); err != nil {
+		return err
+	}
 	debugged, err := f.markDebugged(l.targets)
 	if err != nil {
 		return err
@@ -77,6 +85,9 @@ func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *co
 	defer cancel()
 
 	l.describe(c)
+	if err := f.consume.attach(l, c); err != nil {
+		return err
+	}
 	for _, function := range debugged {
 		environment, err := l.Functions().DebugEnvironment(function)
 		if err != nil {

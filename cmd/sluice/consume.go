@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/remote"
+)
+
+// consumer is serve's --consume. Without that flag, its methods do nothing.
+type consumer struct {
+	url     string
+	queue   *remote.Queue
+	mapping sluice.Mapping
+}
+
+func (c *consumer) register(flags *pflag.FlagSet) {
+	flags.StringVar(&c.url, "consume", "", "feed the function from the real or remote SQS queue at this `URL`")
+}
+
+// refuseConsume tells someone who tries --consume on another command where it belongs.
+func refuseConsume(flags *pflag.FlagSet) {
+	flags.Func("consume", "", func(string) error {
+		return errors.New("a remote queue's waits cannot be skipped; use sluice serve TARGET --consume URL")
+	})
+	flags.Lookup("consume").Hidden = true
+}
+
+const (
+	notOurQueue = "the queue's settings are its own; change them where it lives"
+	notOurSend  = "send to the queue where it lives"
+	noFilters   = "a filter would delete real messages unseen"
+)
+
+var refusedWithConsume = []struct{ flag, reason string }{
+	{"filter", noFilters},
+	{"fault", "a fault would repeat or dead-letter real messages"},
+	{"visibility", notOurQueue}, {"max-receive", notOurQueue}, {"fifo", notOurQueue},
+	{"send", notOurSend}, {"group", notOurSend}, {"group-by", notOurSend},
+}
+
+// check refuses what does not go with real messages.
+func (c *consumer) check(given func(flag string) bool, server *serverFlags) error {
+	if !given("consume") {
+		return nil
+	}
+	for _, refused := range refusedWithConsume {
+		if given(refused.flag) {
+			return usagef("--%s does not go with --consume: %s", refused.flag, refused.reason)
+		}
+	}
+	// A worker has no messages to keep, and several may start in one folder.
+	server.memory = server.memory || !given("data") && !given("key-file")
+	if err := remote.CheckURL(c.url); err != nil {
+		return usagef("--consume: %w", err)
+	}
+	return nil
+}
+
+// open finds the queue, and puts it in the place of a prepared launch's own.
+func (c *consumer) open(ctx context.Context, l *launch) (err error) {
+	if c.url == "" {
+		return nil
+	}
+	if c.queue, err = remote.Open(ctx, c.url, remote.Options{Region: l.options.Region, Log: l.options.Logger}); err != nil {
+		return err
+	}
+	var mappings []sluice.Mapping
+	for i := range l.targets {
+		t := &l.targets[i]
+		mappings = append(mappings, t.stack.Mappings...)
+		// Only the functions stay, and only their code is reloaded: reading a
+		// template again would bring back queues that nobody feeds.
+		t.stack.Queues, t.stack.Topics, t.stack.Mappings, t.idle, t.template = nil, nil, nil, nil, nil
+	}
+	name := arn.Name(c.queue.ARN())
+	if len(mappings) > 1 {
+		mappings = slices.DeleteFunc(mappings, func(m sluice.Mapping) bool { return arn.Name(m.Queue) != name })
+	}
+	if len(mappings) != 1 {
+		return usagef("--consume feeds one function; give a target with one mapping, or with only one from a queue named %s", name)
+	}
+	if c.mapping = mappings[0]; len(c.mapping.Filters) > 0 {
+		return usagef("the FilterCriteria of %s do not go with --consume: %s", c.mapping.Function, noFilters)
+	}
+	l.options.Services, l.options.NoSkipping = map[string]http.Handler{"sqs": c.queue.Handler()}, true
+	return nil
+}
+
+// attach maps the queue to the function of a launch that has started.
+func (c *consumer) attach(l *launch, out *console) error {
+	if c.url == "" {
+		return nil
+	}
+	m, err := l.Mappings().Attach(c.mapping, c.queue.Source(l.Clock(), l.Journal()))
+	if awserr.CodeOf(err) != "" {
+		return usagef("mapping of %s to %s: %w", c.url, c.mapping.Function, err)
+	} else if err != nil {
+		return err
+	}
+	l.describeMapping(out, m, c.queue.Settings())
+	out.printf("%s these are the messages of %s. Each success deletes one, and each failure spends a receive.", out.paint(yellow, "note:"), c.url)
+	return nil
+}
