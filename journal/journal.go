@@ -48,7 +48,8 @@ type segment struct {
 }
 
 // New returns a journal of at most limit bytes that carries on from what store
-// holds. With a nil store it lives in memory.
+// holds. With a nil store it lives in memory. With a limit of 0 it keeps
+// nothing, and only serves subscribers.
 func New(store Store, limit int) (*Journal, error) {
 	j := &Journal{store: store, limit: limit}
 	if store == nil {
@@ -87,16 +88,18 @@ func (j *Journal) Record(e Event) {
 	if e.Kind != ReceivedNothing {
 		j.last++
 		e.Seq = j.last
-		j.keep(&e)
+		if j.limit > 0 {
+			j.keep(e)
+		}
 	}
 	for _, notify := range j.subscribers {
 		(*notify)(e)
 	}
 }
 
-func (j *Journal) keep(e *Event) {
+func (j *Journal) keep(e Event) {
 	j.scratch.Reset()
-	codec.Encode(&j.scratch, e)
+	codec.Encode(&j.scratch, &e)
 	encoded := j.scratch.Bytes()
 	if j.store != nil {
 		j.store.AppendJournal(encoded)

@@ -62,9 +62,9 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run functions:", []*cobra.Command{runCommand(), serveCommand()}},
+		{"Run functions:", []*cobra.Command{runCommand(), serveCommand(), checkCommand()}},
 		{"Act on a running server:", []*cobra.Command{
-			sendCommand(), invokeCommand(), statusCommand(), peekCommand(),
+			sendCommand(), invokeCommand(), statusCommand(), peekCommand(), traceCommand(), doctorCommand(),
 			redriveCommand(), advanceCommand(), drainCommand(),
 		}},
 	} {

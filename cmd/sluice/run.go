@@ -22,6 +22,7 @@ type runFlags struct {
 	skip    skipFlags
 	json    bool
 	check   bool
+	trace   string
 }
 
 func runCommand() *cobra.Command {
@@ -46,6 +47,7 @@ orders-dlq, and the mapping. FILE has one message a line.`,
 	f.targets.register(flags)
 	f.skip.register(flags)
 	flags.BoolVar(&f.check, "check", false, "exit with 1 after a duplicate, or a message that is dead-lettered, lost or unfinished")
+	flags.StringVar(&f.trace, "trace", "", "end with the life of the message that has this `text` in its body")
 	flags.BoolVar(&f.json, "json", false, "print only the summary, as JSON")
 	f.server.register(flags)
 	refuseConsume(flags)
@@ -83,6 +85,9 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 		err = cmp.Or(err, printJSON(cmd.OutOrStdout(), s))
 	} else {
 		s.print(cmd.OutOrStdout())
+	}
+	if s.Trace != nil {
+		err = cmp.Or(err, s.Trace.Err())
 	}
 	if errors.Is(err, context.Canceled) { // the store failed, and says why when it is closed
 		err = nil

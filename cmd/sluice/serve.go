@@ -101,6 +101,7 @@ func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *co
 		return err
 	}
 	l.inputs = nil
+	defer l.watch(ctx, c)()
 	l.Resume()
 	c.printf("sluice is ready at %s (%s, account %s)", c.paint(bold, l.URL()), f.server.region, f.server.account)
 	c.printf("The dashboard is at %s/ui/", l.URL())

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/trace"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -15,13 +16,19 @@ import (
 type summary struct {
 	journal.Totals
 	Findings []sluice.Finding `json:"findings"`
+	Trace    *trace.Result    `json:"trace,omitempty"`
 	Took     float64          `json:"took"`
 	Skipped  float64          `json:"skipped"`
 	Seed     uint64           `json:"seed,omitempty"`
 }
 
 func (r *run) summary() summary {
+	var found *trace.Result
+	if r.trace != "" {
+		found = new(trace.Find(r.launch.Journal(), r.trace))
+	}
 	return summary{
+		Trace:  found,
 		Totals: r.tally.Totals(), Findings: r.launch.Findings(),
 		Took: r.took.Seconds(), Skipped: r.skipped.Seconds(), Seed: r.launch.options.Faults.Seed,
 	}
@@ -31,6 +38,10 @@ func (s summary) clean() bool { return s.Duplicates+s.DeadLettered+s.Lost+s.Unfi
 
 func (s summary) print(w io.Writer) {
 	p := paletteFor(w)
+	if s.Trace != nil && s.Trace.Err() == nil {
+		fmt.Fprintln(w)
+		_ = s.Trace.WriteText(w, bool(p))
+	}
 	if len(s.Findings) > 0 {
 		fmt.Fprintln(w)
 		_ = diagnose.WriteText(w, s.Findings, bool(p)) // as unchecked as the lines below
