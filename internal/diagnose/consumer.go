@@ -31,7 +31,7 @@ type consumer struct {
 	throttles, refusals int
 	lastError           string
 	log, logOf          string // of the latest request that returned
-	failedLog           string // of the latest that listed failures
+	failedLog           string // of the latest that listed its last message, which the log ends with
 	overlap             string // the first, in words
 
 	timeouts            int

@@ -190,7 +190,7 @@ func (c *consumer) answered(e *journal.Event) {
 		c.badResponses, c.badResponse = c.badResponses+1, e.Detail
 	case e.Reason == journal.FailuresIgnored:
 		c.whyIgnored = e.Detail
-	case e.Reason == journal.PartialFailure && e.RequestID == c.logOf:
+	case e.Reason == journal.PartialFailure && e.RequestID == c.logOf && e.Messages[len(e.Messages)-1].Failed:
 		c.failedLog = c.log
 	}
 	var stopped map[string]bool // the FIFO groups in which a message has failed
