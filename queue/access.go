@@ -2,7 +2,9 @@ package queue
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,8 +53,14 @@ func (q *Queue) permits(caller Caller, action string) bool {
 	case caller.Account == "" && caller.Service == "" && (settings.ManagedSSE || settings.KMSKeyID != ""):
 		return false // an encrypted queue takes signed requests only
 	}
+	now := q.service.clock.Now()
+	keys := map[string]string{
+		"aws:CurrentTime": now.UTC().Format(time.RFC3339), "aws:EpochTime": strconv.FormatInt(now.Unix(), 10),
+		"aws:RequestedRegion": q.id.Region,
+	}
+	maps.Copy(keys, caller.Context)
 	return settings.policy.Decide(policy.Request{
-		Account: caller.Account, Service: caller.Service, Action: "sqs:" + action, Resource: q.arn, Context: caller.Context,
+		Account: caller.Account, Service: caller.Service, Action: "sqs:" + action, Resource: q.arn, Context: keys,
 	}) == policy.Allow
 }
 

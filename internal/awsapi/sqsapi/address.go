@@ -39,7 +39,7 @@ func admit(q *queue.Queue, call *awsapi.Call, action string) error {
 		caller.Account = call.Account
 	}
 	if caller.Account != q.ID().Account { // only a stranger meets the policy's conditions
-		caller.Context = map[string]string{"aws:SourceIp": call.SourceIP(), "aws:RequestedRegion": q.ID().Region}
+		caller.Context = map[string]string{"aws:SourceIp": call.SourceIP()}
 	}
 	return q.Admit(caller, action)
 }
