@@ -91,9 +91,11 @@ func (s *Server) replayHint() string {
 
 // explain logs what may help with a test that has failed.
 func (s *Server) explain() {
-	s.t.Helper()
-	var text strings.Builder
 	n := s.Totals()
+	if n.Sent == 0 && !s.started.Load() {
+		return
+	}
+	var text strings.Builder
 	fmt.Fprintf(&text, "sluicetest: %d sent: %d succeeded, %d dead-lettered, %d filtered, %d lost, %d unfinished\n",
 		n.Sent, n.Succeeded, n.DeadLettered, n.Filtered, n.Lost, n.Unfinished)
 	if n.Unfinished > 0 && !s.started.Load() {
@@ -117,5 +119,5 @@ func (s *Server) explain() {
 		text.WriteString("\n")
 		_ = diagnose.WriteText(&text, harms, false) // writing to memory cannot fail
 	}
-	s.t.Log(text.String() + s.replayHint())
+	fmt.Fprint(s.t.Output(), text.String(), s.replayHint()) // Log would name a line of the runtime after a Fatal
 }

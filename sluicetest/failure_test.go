@@ -1,0 +1,232 @@
+package sluicetest_test
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/sluice/sluice/sluicetest"
+)
+
+// failure is a test that must fail, and what its output must and must not have.
+type failure struct {
+	test      func(*testing.T)
+	has, lack []string
+}
+
+func with(options sluicetest.Options, test func(*testing.T, *sluicetest.Server), has ...string) failure {
+	return failure{test: func(t *testing.T) { options.Run(t, test) }, has: has}
+}
+
+func failing(test func(*testing.T, *sluicetest.Server), has ...string) failure {
+	return with(sluicetest.Options{}, test, has...)
+}
+
+func misuse(test func(*sluicetest.Server), has ...string) failure {
+	return failing(func(_ *testing.T, s *sluicetest.Server) { test(s) }, append(has, "failure_test.go")...)
+}
+
+func checking(setup func(*testing.T, *sluicetest.Server) func() any, has ...string) failure {
+	return failure{test: func(t *testing.T) { sluicetest.CheckIdempotent(t, setup) }, has: has}
+}
+
+func (f failure) without(lack ...string) failure {
+	f.lack = lack
+	return f
+}
+
+var (
+	defaults  sluicetest.Config
+	impatient = sluicetest.Options{Patience: 200 * time.Millisecond}
+	nothing   = func(*testing.T, *sluicetest.Server) {}
+	// afterwards is done once the failures have ended, to wake the ones that were stuck.
+	afterwards sync.WaitGroup
+)
+
+var failures = map[string]failure{
+	"an assertion prints the timeline of its message": failing(func(_ *testing.T, s *sluicetest.Server) {
+		q := s.NewQueue("orders", fail, sluicetest.Config{MaxReceiveCount: 2})
+		id := q.Send("the kettle")
+		q.Send("the teapot")
+		s.Drain()
+		s.WantFate(id, sluicetest.Succeeded)
+		s.WantDeliveries(id, 1)
+	}, "fate is dead_lettered, want succeeded", "deliveries are 2, want 1", "the kettle", "out of stock", "orders-dlq", "poison-message",
+	).without("the teapot", "SLUICE_SEED"),
+
+	"any failure explains the troubled messages": failing(func(t *testing.T, s *sluicetest.Server) {
+		q := s.NewQueue("orders", listPoison, defaults)
+		q.Send("the kettle")
+		q.Send("poison ivy")
+		s.Drain()
+		t.Error("the stock is wrong")
+	}, "2 sent: 1 succeeded", "poison ivy", "ReportBatchItemFailures").without("the kettle"),
+
+	"a long timeline is cut in the middle": failing(func(t *testing.T, s *sluicetest.Server) {
+		poisonForADay(t, s)
+		t.Fail()
+	}, "sent to orders", "more lines are in Server.Timeline", "#100").without("#50 "),
+
+	"a failure under faults prints the seed": with(sluicetest.Options{Faults: []string{"duplicate=1"}, Seed: 42}, func(_ *testing.T, s *sluicetest.Server) {
+		id := s.NewQueue("orders", succeed, defaults).Send("a")
+		s.Drain()
+		s.WantDeliveries(id, 1)
+	}, "SLUICE_SEED=42"),
+
+	"a forgotten Drain is named": misuse(func(s *sluicetest.Server) {
+		s.WantFate(s.NewQueue("orders", succeed, defaults).Send("a"), sluicetest.Succeeded)
+	}, "neither Drain nor Advance"),
+
+	"a forgotten Handle is named": misuse(func(s *sluicetest.Server) {
+		s.Load("testdata")
+		id := s.Queue("Orders").Send("a")
+		s.Drain()
+		s.WantFate(id, sluicetest.Succeeded)
+	}, "Worker has no handler"),
+
+	"a panic's stack is shown": misuse(func(s *sluicetest.Server) {
+		id := s.NewQueue("orders", explode, sluicetest.Config{MaxReceiveCount: 1}).Send("a")
+		s.Drain()
+		s.WantFate(id, sluicetest.Succeeded)
+	}, "panicked: no such shelf", "handler_test.go"),
+
+	"Fatal in a handler ends the test": failing(func(t *testing.T, s *sluicetest.Server) {
+		s.NewQueue("orders", func(event events.SQSEvent) {
+			t.Fatal("attempt", event.Records[0].Attributes["ApproximateReceiveCount"])
+		}, defaults).Send("a")
+		s.Drain()
+		t.Log("went on")
+	}, "attempt 1", "a handler called t.Fatal").without("attempt 2", "went on"),
+
+	"an endless loop ends": with(sluicetest.Options{MaxSends: 50}, func(_ *testing.T, s *sluicetest.Server) {
+		s.NewQueue("orders", func() { s.Queue("orders").Send("again") }, defaults).Send("a")
+		s.Advance(time.Hour)
+	}, "over 50 messages", "the last to orders"),
+
+	"a deadlock says who waits": failing(func(_ *testing.T, s *sluicetest.Server) {
+		handled := make(chan bool)
+		s.NewQueue("orders", func() { close(handled) }, defaults).Send("a")
+		<-handled
+	}, "deadlock", "Drain or Advance", "chan receive", "failure_test.go"),
+
+	"a leaked goroutine is named": failing(func(*testing.T, *sluicetest.Server) { go sleep(time.Hour)() }, "left goroutines behind", "time.Sleep"),
+
+	"a handler on a socket is stuck": {test: func(t *testing.T) {
+		silent, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		conn, err := net.Dial("tcp", silent.Addr().String())
+		must(t, err)
+		t.Cleanup(func() { _, _ = conn.Close(), silent.Close() }) // which lets the bubble go on, after its test
+		impatient.Run(t, func(t *testing.T, s *sluicetest.Server) {
+			s.NewQueue("orders", func() { _, _ = io.ReadAll(conn) }, defaults).Send("the kettle")
+			s.Drain()
+			t.Error("too late")
+		})
+	}, has: []string{"stuck", "Options.RealTime", "IO wait", "failure_test.go", "the kettle"}, lack: []string{"too late"}},
+
+	"a test that comes unstuck does no harm": with(impatient, func(t *testing.T, _ *sluicetest.Server) {
+		afterwards.Wait()
+		t.Error("too late")
+	}, "stuck", "WaitGroup"),
+
+	"an unknown fault":       with(sluicetest.Options{Faults: []string{"gremlin"}}, nothing, `no fault "gremlin"`),
+	"patience on real time":  with(sluicetest.Options{RealTime: true, Patience: time.Second}, nothing, "Patience is for virtual time"),
+	"a negative limit":       with(sluicetest.Options{MaxSends: -1}, nothing, "MaxSends is -1"),
+	"a bad handler":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", func(int, context.Context) {}, defaults) }, "it may take"),
+	"a bad setting":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", succeed, sluicetest.Config{BatchSize: 11}) }, "batch window"),
+	"settings of no handler": misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, sluicetest.Config{BatchSize: 1}) }, "handler is nil"),
+	"a queue made twice":     misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults); s.NewQueue("q", nil, defaults) }, "already a queue q"),
+	"an unknown queue":       misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults); s.Queue("r") }, "no queue r; the queues are [q]"),
+	"an unknown function":    misuse(func(s *sluicetest.Server) { s.Load("testdata"); s.Handle("Idler", succeed) }, "Idler; the functions are [Worker]"),
+	"an unknown message":     misuse(func(s *sluicetest.Server) { s.Message("kettle") }, `no message has the id "kettle"`),
+	"an unknown topic":       misuse(func(s *sluicetest.Server) { s.Publish("News", "a") }, "topic News"),
+	"a missing DLQ":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).DLQ() }, "MaxReceiveCount"),
+	"an empty body":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).Send("") }, "MessageBody"),
+	"a body that is no JSON": misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).Send(succeed) }, "send a func() as JSON"),
+	"a bare parameter":       misuse(func(s *sluicetest.Server) { s.Load("testdata", "Attempts") }, "KEY=VALUE"),
+	"going back in time":     misuse(func(s *sluicetest.Server) { s.Advance(-time.Second) }, "only moves forward"),
+
+	"counting twice is caught": checking(books("q", defaults, (*ledger).countAlways),
+		"this message is delivered again after it has succeeded", "q  one", "clean run:  [5 ]", "with that:  [6 ]", "sent to q"),
+	"counting twice is caught on FIFO": checking(books("q.fifo", sluicetest.Config{BatchSize: 1}, (*ledger).countAlways),
+		"dies after its work on this message", "with that:  [6 ]"),
+	"checking before acting is caught": checking(books("q", defaults, (*ledger).checkThenCount), "this message is delivered twice at once"),
+	"a stale overwrite is caught":      checking(books("q", defaults, (*ledger).overwrite), "[0 five]", "[0 one]"),
+	"a schedule is shrunk":             checking(books("q", defaults, (*ledger).forgiveOne), "each of these 2 messages"),
+	"a check with no room to redeliver": checking(books("q", sluicetest.Config{MaxReceiveCount: 1}, (*ledger).countAlways),
+		"nothing was checked"),
+	"a check with no success": checking(func(_ *testing.T, s *sluicetest.Server) func() any {
+		s.NewQueue("q", fail, defaults).Send("a")
+		return func() any { return 0 }
+	}, "no message succeeded"),
+	"a check with shared state": {test: func(t *testing.T) {
+		counts := map[string]int{}
+		sluicetest.CheckIdempotent(t, func(_ *testing.T, s *sluicetest.Server) func() any {
+			s.NewQueue("q", func() { counts["a"]++ }, defaults).Send("a")
+			return func() any { return counts }
+		})
+	}, has: []string{"two clean runs have different results"}},
+	"a failure within a check names its schedule": checking(func(t *testing.T, s *sluicetest.Server) func() any {
+		id := s.NewQueue("q", succeed, defaults).Send("a")
+		return func() any { s.WantDeliveries(id, 1); return t.Name() }
+	}, "that was in the run where this message is delivered again"),
+}
+
+const (
+	childVariable = "SLUICETEST_FAILURES"
+	survived      = "the test binary has survived"
+)
+
+// The failures run in a copy of this binary, one after another, so each also
+// shows that those before it did not take the binary down.
+func TestFailuresSayWhy(t *testing.T) {
+	names := slices.Sorted(maps.Keys(failures))
+	if os.Getenv(childVariable) != "" {
+		afterwards.Add(1)
+		for _, name := range names {
+			t.Run(name, failures[name].test)
+		}
+		afterwards.Done()
+		t.Run("afterwards", func(t *testing.T) { sluicetest.Run(t, poisonForADay) })
+		t.Log(survived)
+		return
+	}
+
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), childVariable+"=1", "GORACE=atexit_sleep_ms=0")
+	raw, _ := child.CombinedOutput() // it is meant to fail
+	output := string(raw)
+	if !strings.Contains(output, survived) || strings.Contains(output, "\npanic: ") || strings.Contains(output, "DATA RACE") {
+		t.Fatalf("the test binary came to harm:\n%s", output)
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			_, report, failed := strings.Cut(output, "--- FAIL: "+t.Name()+" ")
+			report, _, _ = strings.Cut(report, "--- FAIL: ")
+			t.Log(report)
+			if !failed {
+				t.Fatal("it passed")
+			}
+			for _, text := range failures[name].has {
+				if !strings.Contains(report, text) {
+					t.Errorf("the report lacks %q", text)
+				}
+			}
+			for _, text := range failures[name].lack {
+				if strings.Contains(report, text) {
+					t.Errorf("the report has %q", text)
+				}
+			}
+		})
+	}
+}
