@@ -10,6 +10,8 @@ import (
 // source is what has been seen of one queue.
 type source struct {
 	fifo     bool
+	local    bool                // a send to it has been seen, so its other events will be too
+	unshed   int                 // how many messages the last shed left
 	messages map[string]*message // that have been received, and are still there
 	departed map[string]*message // that a plain consumer may yet try to delete
 

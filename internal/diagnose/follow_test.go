@@ -118,3 +118,15 @@ func TestHistoryIsExplainedWithoutItsSettings(t *testing.T) {
 		t.Errorf("the mapping that ran needs %+v", roles)
 	}
 }
+
+func TestFailuresOnAQueueElsewhereTakeBoundedMemory(t *testing.T) {
+	var x diagnose.Examiner
+	for n := 0; n < 60_000; n += 1000 {
+		events := lifecycle(n, 1000, journal.PartialFailure)
+		x.Observe(events[1]) // the receive
+		x.Observe(events[4]) // the answer
+	}
+	if n := x.Remembered(); n != 10_000 {
+		t.Errorf("%d messages are remembered, want the 10,000 since the limit", n)
+	}
+}

@@ -12,7 +12,7 @@ import (
 
 // Observe takes the next event. Give it to [journal.Journal.Subscribe].
 func (x *Examiner) Observe(e journal.Event) {
-	if e.Kind == journal.Sent || e.Kind == journal.ReceivedNothing {
+	if e.Kind == journal.ReceivedNothing {
 		return
 	}
 	x.mu.Lock()
@@ -21,8 +21,12 @@ func (x *Examiner) Observe(e journal.Event) {
 		x.sources, x.consumers, x.calls = map[string]*source{}, map[who]*consumer{}, map[call]bool{}
 	}
 	switch e.Kind {
+	case journal.Sent:
+		x.source(e.Queue).local = true
 	case journal.Received:
-		x.consumer(&e).received(&e)
+		c := x.consumer(&e)
+		c.source.shed()
+		c.received(&e)
 	case journal.InvocationStarted:
 		x.consumer(&e).started(&e)
 	case journal.InvocationEnded:
@@ -278,6 +282,24 @@ func (s *source) purged() {
 		m.gone = true
 		s.retire(m)
 	}
+}
+
+// Of a queue that is not sluice's own, this many messages are remembered.
+const foreignKept = 50_000
+
+// shed lets go of failed messages that may have left such a queue unseen, for
+// its dead-letter queue or another worker.
+func (s *source) shed() {
+	if s.local || len(s.messages) < s.unshed+foreignKept {
+		return
+	}
+	for _, m := range s.messages {
+		if m.held <= 0 && m.running == 0 {
+			m.gone = true
+			s.retire(m)
+		}
+	}
+	s.unshed = len(s.messages)
 }
 
 // Late deletes are recognised for this many messages that have left their queue.

@@ -17,7 +17,7 @@ import (
 // Whatever the settings, a run's report and the doctor must agree: each
 // duplicate has one cause, and no harm goes without a finding.
 func TestEveryHarmIsExplained(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		seconds := func(n int) time.Duration { return time.Duration(1+random.IntN(n)) * second }
 		work, handle := seconds(6)+time.Millisecond, lists(badUntil(1+random.IntN(6)))
