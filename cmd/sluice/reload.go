@@ -77,8 +77,12 @@ func (r *reloader) follow(ctx context.Context, files *template.FileWatcher) {
 		}
 		return gone
 	})
-	for i, source := range r.sources {
-		if r.watching[source] != nil || r.stack.Functions[i].Code.Debug != "" {
+	r.watchCode(ctx, &r.target)
+}
+
+func (r *reloader) watchCode(ctx context.Context, t *target) {
+	for i, source := range t.sources {
+		if r.watching[source] != nil || t.stack.Functions[i].Code.Debug != "" {
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
@@ -143,7 +147,7 @@ func (r *reloader) reapply(ctx context.Context) {
 		err = (&launch{options: r.launch.options, targets: []target{next}}).rehearse(ctx)
 	}
 	if err != nil {
-		r.report(r.path, "Nothing has changed.", err)
+		r.report(r.template.Files[0], "Nothing has changed.", err)
 		return
 	}
 
@@ -154,19 +158,23 @@ func (r *reloader) reapply(ctx context.Context) {
 		}
 	}
 	next.outDir = r.outDir
-	next.install(r.carryOver(ctx, &next), r.console)
+	built := r.carryOver(&next)
+	r.watchCode(ctx, &next) // before building, so that no edit falls between the two
+	fresh := slices.DeleteFunc(slices.Clone(next.sources), func(s template.Source) bool { _, ok := built[s]; return ok })
+	maps.Copy(built, template.Build(ctx, fresh, r.outDir))
+	next.install(built, r.console)
 	if ctx.Err() != nil {
 		return
 	}
 	if err = r.launch.Apply(next.stack); err == nil {
 		r.target = next
 	}
-	r.report(r.path, "Part of it may have been applied.", err)
+	r.report(r.template.Files[0], "Part of it may have been applied.", err)
 }
 
 // carryOver starts each of next's functions with the code that it has now, and
-// returns the code of next's sources, building only those that are new.
-func (r *reloader) carryOver(ctx context.Context, next *target) map[template.Source]template.Code {
+// returns the code that need not be built again.
+func (r *reloader) carryOver(next *target) map[template.Source]template.Code {
 	current := map[template.Source]template.Code{}
 	for i, old := range r.stack.Functions {
 		if j := slices.IndexFunc(next.stack.Functions, func(f sluice.Function) bool { return f.Name == old.Name }); j >= 0 &&
@@ -177,8 +185,6 @@ func (r *reloader) carryOver(ctx context.Context, next *target) map[template.Sou
 			current[source] = template.Code{Code: old.Code}
 		}
 	}
-	fresh := slices.DeleteFunc(slices.Clone(next.sources), func(s template.Source) bool { _, ok := current[s]; return ok })
-	maps.Copy(current, template.Build(ctx, fresh, r.outDir))
 	return current
 }
 

@@ -103,9 +103,9 @@ func (f *declaredFunction) readEnvironment(variables value) {
 		}
 		delete(f.config.Environment, name)
 		// One from Globals is reported once, for all the functions.
-		i := slices.IndexFunc(l.Unresolved, func(u Variable) bool { return u.Position == v.Position && u.Name == name })
-		if i < 0 {
-			i = len(l.Unresolved)
+		i, seen := l.unset[v.node]
+		if !seen {
+			i, l.unset[v.node] = len(l.Unresolved), len(l.Unresolved)
 			l.Unresolved = append(l.Unresolved, Variable{Position: v.Position, Name: name, Reason: strings.TrimPrefix(missed.Message, name+": ")})
 		}
 		l.Unresolved[i].Functions = append(l.Unresolved[i].Functions, f.id)

@@ -21,7 +21,7 @@ func (s *stack) expandSAM() {
 		if s.fail(s.spend(r.Position, len(globals.json()))); s.err != nil {
 			return
 		}
-		if created, _ := r.created(); created {
+		if created, err := r.created(); created || err != nil { // a mapping needs the answer
 			r.expandFunction()
 		}
 	}

@@ -109,6 +109,7 @@ type loader struct {
 	wanted map[string]bool // keys that were looked for in Parameters
 	spent  int
 	noted  map[Note]bool
+	unset  map[*node]int // indexes into Unresolved
 
 	queues    map[string]*declaredQueue // by name, as are the next two
 	topics    map[string]*declaredTopic
@@ -120,7 +121,7 @@ type loader struct {
 // other's exports. A fault in one is an [*Error].
 func Load(options Options, paths ...string) (*Template, error) {
 	l := &loader{
-		Options: options, Template: &Template{}, wanted: map[string]bool{}, noted: map[Note]bool{},
+		Options: options, Template: &Template{}, wanted: map[string]bool{}, noted: map[Note]bool{}, unset: map[*node]int{},
 		queues: map[string]*declaredQueue{}, topics: map[string]*declaredTopic{}, functions: map[string]*declaredFunction{},
 	}
 	l.Endpoint = cmp.Or(strings.TrimSuffix(l.Endpoint, "/"), "https://sqs."+l.Region+"."+l.domain())
@@ -153,7 +154,9 @@ func (l *loader) note(at Position, format string, args ...any) {
 func (l *loader) noteMiss(e *Error) { l.note(e.Position, "left out %s", e.Message) }
 
 func (l *loader) skip(r *resource, reason string) {
-	l.Skipped = append(l.Skipped, Skipped{r.Position, r.id, r.typ, reason})
+	if !r.generated || r.typ != roleType { // which only goes with a function that is skipped
+		l.Skipped = append(l.Skipped, Skipped{r.Position, r.id, r.typ, reason})
+	}
 }
 
 // each yields the live resources of some types, until the load fails.
@@ -171,12 +174,8 @@ const sections = "AWSTemplateFormatVersion Conditions Constants Description Glob
 
 func (l *loader) readStacks() {
 	for _, s := range l.stacks {
-		// Another key may only be a place for YAML anchors, unless it looks like a slip.
-		for m := range s.root.all() {
-			if hint := suggest(m.key, strings.Fields(sections)); hint != "" && !slices.Contains(strings.Fields(sections), m.key) {
-				l.fail(m.errorf("a template has no section %q%s", m.key, hint))
-			}
-		}
+		l.refuseSlips(s.root, strings.Fields(sections))
+		l.refuseSlips(s.root.get("Globals"), []string{"Function"})
 		s.readResources(s.root.get("Resources"))
 	}
 	for _, s := range l.stacks {
@@ -188,6 +187,16 @@ func (l *loader) readStacks() {
 		}
 		s.expandSAM()
 		s.checkCycles()
+	}
+}
+
+// refuseSlips refuses a section whose name is nearly one of known. Any other may
+// be for something that sluice does not run, or only a place for YAML anchors.
+func (l *loader) refuseSlips(parent *node, known []string) {
+	for m := range parent.all() {
+		if hint := suggest(m.key, known); hint != "" && !slices.Contains(known, m.key) {
+			l.fail(m.errorf("a template has no section %q%s", m.key, hint))
+		}
 	}
 }
 

@@ -198,6 +198,7 @@ func TestFaultNamesItsLineAndTheWayOut(t *testing.T) {
 		{"BatchSize", "BatchSise", `:27: Worker.Events.Work.Properties has no property "BatchSise"; did you mean BatchSize?`},
 		{"Timeout: 5", "Timout: 5", `:4: Globals.Function has no property "Timout"`},
 		{"Properties: {Q", "Propertes: {Q", `:35: Dead has no property "Propertes"`},
+		{"  Function:", "  Functions:", `:3: a template has no section "Functions"`},
 		{"Globals", "Global", `:2: a template has no section "Global"; did you mean Globals?`},
 		{"SQS::Queue\n    Properties: {", "SQS::Queues\n    Properties: {", ":34: Dead has the Type"},
 		{"Type: SQS", "Type: Sqs", ":24: Worker.Events.Work.Type is \"Sqs\", which is not a type of event; did you mean SQS?"},
@@ -241,7 +242,12 @@ func TestUnresolvedValueStopsTheLoadOnlyIfAQueueOrMappingNeedsIt(t *testing.T) {
 		mentions(t, err, line, "--parameter Size=VALUE")
 		load(t, text, "Size=7")
 	}
-	_, err := tryLoad(t, orders+outside, "Sise=1")
+	conditional := strings.Replace(orders, "  Worker:\n", "  Worker:\n    Condition: Big\n", 1) + outside + "Conditions: {Big: !Equals [!Ref Size, 7]}"
+	_, err := tryLoad(t, conditional)
+	mentions(t, err, "WorkerWork", "--parameter Size=VALUE")
+	same(t, []int{1, 0}, []int{len(load(t, conditional, "Size=7").Mappings), len(load(t, conditional, "Size=1").Mappings)})
+
+	_, err = tryLoad(t, orders+outside, "Sise=1")
 	mentions(t, err, "--parameter Sise", "did you mean Size?")
 }
 

@@ -56,6 +56,9 @@ func (v value) refuse(format string, args ...any) {
 }
 
 func (v value) eval() *node {
+	if v.owner.stack.err != nil {
+		return nil
+	}
 	if n, err := v.owner.stack.eval(v.node); v.ok(err) {
 		return n
 	}
@@ -99,8 +102,9 @@ func (v value) need(key string) value {
 // only refuses any key that is not in known, a list separated by spaces.
 func (v value) only(known string) value {
 	for m := range v.as("an object", objectKind).all() {
-		if !strings.Contains(" "+known+" ", " "+m.key+" ") {
+		if strings.Contains(m.key, " ") || !strings.Contains(" "+known+" ", " "+m.key+" ") {
 			v.ok(m.errorf("%s has no property %q%s", v.name, m.key, suggest(m.key, strings.Fields(known))))
+			break
 		}
 	}
 	return v
