@@ -26,8 +26,8 @@ interop: ## real AWS clients against the binary; needs micromamba and Node.js
 browser: ## the dashboard in headless Chromium
 	go test -tags browser ./internal/web/...
 
-bench: build ## PEERS="name=host:port ..." compares with servers that are running
-	go run ./bench -sluice bin/sluice $(PEERS)
+bench: build ## BENCH="-sqs goaws=127.0.0.1:4100 -long" adds peers that are running, and long work
+	go run ./bench $(BENCH)
 	go test ./sluicetest -run TestSpeed -speed -v
 
 screenshot: ## docs/timeline.png

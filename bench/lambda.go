@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"time"
+)
+
+// A server that runs ./bench/handler does so as this function, fed by the queue
+// of the same name in batches of 10.
+const function = "handler"
+
+func mappedQueue(c *client) (string, error) {
+	out, err := c.sqs("GetQueueUrl", call{QueueName: function})
+	return out.QueueURL, err
+}
+
+// throughHandler returns the messages a second, from the first send until the
+// mapping has deleted the last.
+func (l load) throughHandler(addr string) (float64, error) {
+	c := client{addr: addr}
+	defer c.close()
+	queueURL, err := mappedQueue(&c)
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	if err := l.fill(addr, queueURL, 0, l.messages); err != nil {
+		return 0, err
+	}
+	// A batch that failed would stay in flight for longer than a stall.
+	counts := []string{"ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"}
+	for left, leftAt := "", time.Now(); left != "0 0"; time.Sleep(5 * time.Millisecond) {
+		out, err := c.sqs("GetQueueAttributes", call{QueueURL: queueURL, AttributeNames: counts})
+		if err != nil {
+			return 0, err
+		}
+		if now := out.Attributes[counts[0]] + " " + out.Attributes[counts[1]]; now != left {
+			left, leftAt = now, time.Now()
+		} else if time.Since(leftAt) > stall/2 {
+			return 0, fmt.Errorf("the mapping stalled, with these visible and in flight: %s", left)
+		}
+	}
+	return float64(l.messages) / time.Since(start).Seconds(), nil
+}
+
+// toHandler returns the median milliseconds from a send to the handler.
+func toHandler(addr string) (float64, error) {
+	c := client{addr: addr}
+	defer c.close()
+	queueURL, err := mappedQueue(&c)
+	if err != nil {
+		return 0, err
+	}
+	pings, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return 0, err
+	}
+	defer pings.Close()
+	ping := []entry{{MessageBody: fmt.Sprint("ping ", pings.LocalAddr().(*net.UDPAddr).Port)}}
+	return latency(func() (time.Duration, error) {
+		time.Sleep(5 * time.Millisecond) // for the mapping to be idle
+		start := time.Now()
+		if err := c.each("SendMessage", queueURL, ping, false); err != nil {
+			return 0, err
+		}
+		_ = pings.SetDeadline(start.Add(stall)) // if it fails, so does the read
+		_, err := pings.Read(make([]byte, 1))
+		return time.Since(start), err
+	})
+}
+
+// invokes returns the invocations a second of one caller, on the path of AWS's
+// Runtime Interface Emulator.
+func invokes(addr string) (float64, error) {
+	const warmUp, timed = 100, 3000
+	c := client{addr: addr}
+	defer c.close()
+	var start time.Time
+	for i := range warmUp + timed {
+		if i == warmUp {
+			start = time.Now()
+		}
+		reply, err := c.post("/2015-03-31/functions/function/invocations", "", []byte("{}"))
+		if err != nil {
+			return 0, err
+		}
+		if string(reply) != "null" {
+			return 0, fmt.Errorf("the function answered %.200s", reply)
+		}
+	}
+	return timed / time.Since(start).Seconds(), nil
+}
