@@ -39,6 +39,8 @@ func BenchmarkLifecycle(b *testing.B) {
 			for sent < test.depth {
 				send()
 			}
+			named.clock.Advance(5 * time.Minute) // past the deduplication ids of the backlog
+			named.wantCounts(queue.Counts{Visible: test.depth, InFlight: test.inFlight})
 			b.ReportAllocs()
 			for b.Loop() {
 				send()
