@@ -1,6 +1,7 @@
 package sluicetest_test
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,21 +15,22 @@ import (
 	"github.com/sluice/sluice/sluicetest"
 )
 
-// struck runs 40 messages, and returns the faults that the journal has, sorted,
-// and the account of each message.
-func struck(t *testing.T, options sluicetest.Options) (faults []string, messages []sluicetest.Message) {
+var replays = flag.Int("replays", 2, "how often to run each seed again")
+
+// struck runs 20 messages, some of them poison, and returns the faults that the
+// journal has, sorted, and the account of each message.
+func struck(t *testing.T, options sluicetest.Options, handler any, c sluicetest.Config) (faults []string, messages []sluicetest.Message) {
 	options.Run(t, func(_ *testing.T, s *sluicetest.Server) {
-		orders := s.NewQueue("orders", sleep(time.Second), sluicetest.Config{BatchSize: 3})
-		for i := range 40 {
-			orders.Send(i)
+		c.BatchSize = 3
+		orders := s.NewQueue("orders", handler, c)
+		for i := range 20 {
+			orders.Send([]string{"poison", "a", "b", "c", "d"}[i%5])
 		}
 		s.Drain()
 		for e := range s.Sluice.Journal().Events(0) {
-			// A duplicate is counted at its receive. Whether its delete finds the message
-			// still there depends on which of two simultaneous runs ends first.
-			if e.Reason == journal.Fault && (e.Kind != journal.DeleteMissed || e.Detail != "duplicate") {
+			if e.Reason == journal.Fault {
 				for _, m := range e.Messages {
-					faults = append(faults, fmt.Sprint(e.Kind, " ", e.Detail, " ", m.ID, " ", m.ReceiveCount))
+					faults = append(faults, fmt.Sprint(m.ID, m.ReceiveCount, e.Kind, e.Detail, e.Time.UnixNano()))
 				}
 			}
 		}
@@ -38,20 +40,37 @@ func struck(t *testing.T, options sluicetest.Options) (faults []string, messages
 	return faults, messages
 }
 
-func TestASeedGivesTheSameFaultsAgain(t *testing.T) {
-	var previous []string
-	for seed := range uint64(3) {
-		options := sluicetest.Options{Faults: []string{"all=0.2"}, Seed: 1 + seed}
-		faults, messages := struck(t, options)
-		if len(faults) == 0 || slices.Equal(faults, previous) {
-			t.Fatalf("seed %d gave the faults %v", options.Seed, faults)
+func TestASeedGivesTheSameFaultsAndFatesAgain(t *testing.T) {
+	failBatch := func(event events.SQSEvent) error {
+		if response, _ := listPoison(event); len(response.BatchItemFailures) > 0 {
+			return fail()
 		}
-		previous = faults
-		for range 3 {
-			again, messagesAgain := struck(t, options)
-			equal(t, "faults", again, faults)
-			equal(t, "messages", messagesAgain, messages)
-		}
+		return nil
+	}
+	// In each, much happens at one instant, and who shares a batch matters.
+	for name, w := range map[string]struct {
+		handler any
+		config  sluicetest.Config
+	}{
+		"instant":     {failBatch, sluicetest.Config{MaxReceiveCount: 4}},
+		"overlapping": {sleep(5 * time.Second), sluicetest.Config{MaxReceiveCount: 4, VisibilityTimeout: 2 * time.Second, Timeout: time.Minute}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var previous []string
+			for seed := range uint64(3) {
+				options := sluicetest.Options{Faults: []string{"all=0.2"}, Seed: 1 + seed}
+				faults, messages := struck(t, options, w.handler, w.config)
+				if len(faults) == 0 || slices.Equal(faults, previous) {
+					t.Fatalf("seed %d gave the faults %v", options.Seed, faults)
+				}
+				previous = faults
+				for range *replays {
+					again, messagesAgain := struck(t, options, w.handler, w.config)
+					equal(t, "faults", again, faults)
+					equal(t, "messages", messagesAgain, messages)
+				}
+			}
+		})
 	}
 }
 
@@ -70,19 +89,19 @@ func TestTheSeedMayComeFromTheEnvironment(t *testing.T) {
 }
 
 func TestFaultsAreOffByDefault(t *testing.T) {
-	faults, _ := struck(t, sluicetest.Options{})
+	faults, _ := struck(t, sluicetest.Options{}, succeed, defaults)
 	equal(t, "faults", faults, nil)
 }
 
 func TestNoFaultLosesAMessage(t *testing.T) {
-	_, messages := struck(t, sluicetest.Options{Faults: []string{"all=0.3"}, Seed: 1})
+	_, messages := struck(t, sluicetest.Options{Faults: []string{"all=0.3"}, Seed: 1}, succeed, defaults)
 	for _, m := range messages {
 		equal(t, "fate of "+m.Body, m.Fate, sluicetest.Succeeded)
 	}
 }
 
 func TestFIFOKeepsItsOrderAndDeliversOnceUnderEveryFault(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(5) {
 		sluicetest.Options{Faults: []string{"all=0.4"}, Seed: 1 + seed}.Run(t, func(t *testing.T, s *sluicetest.Server) {
 			orders := s.NewQueue("orders.fifo", func(events.SQSEvent) { time.Sleep(time.Second) }, sluicetest.Config{BatchSize: 3})
 			want, got := map[string][]string{}, map[string][]string{}

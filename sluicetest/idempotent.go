@@ -1,22 +1,15 @@
 package sluicetest
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-lambda-go/lambda"
-
-	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
-	"github.com/sluice/sluice/internal/sandbox"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -143,10 +136,6 @@ type schedule struct {
 	messages []sent
 }
 
-// crash is a function that dies between its work and its answer. It is the one
-// way in which a FIFO queue delivers again what has been done.
-const crash fault.Kind = "crash"
-
 // Each message tried alone costs a whole run, so only the first so many are.
 const triedAlone = 50
 
@@ -201,34 +190,4 @@ func (s schedule) String() string {
 		fmt.Fprintf(&text, "\n    (and %d more)", len(s.messages)-listed)
 	}
 	return text.String()
-}
-
-// code returns a handler as a function's code.
-func (s *Server) code(handler any) sluice.Code {
-	s.t.Helper()
-	if handler == nil {
-		s.t.Fatal("sluicetest: the handler is nil")
-	}
-	if len(s.faults.Script) > 0 && sandbox.CheckHandler(handler) == nil {
-		handler = crashing{handler, s.faults}
-	}
-	return sluice.Code{Func: handler}
-}
-
-// crashing is a handler that a plan's crashes strike.
-type crashing struct {
-	handler any
-	faults  fault.Plan
-}
-
-var errCrash = errors.New("sluicetest ended the invocation between its work and its answer")
-
-func (c crashing) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
-	response, err := lambda.NewHandler(c.handler).Invoke(ctx, payload)
-	for _, m := range recordsOf(payload) {
-		if receive, _ := strconv.Atoi(m.Attributes["ApproximateReceiveCount"]); c.faults.Strikes(crash, m.MessageId, receive) {
-			return nil, errCrash
-		}
-	}
-	return response, err
 }

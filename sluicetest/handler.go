@@ -1,0 +1,66 @@
+package sluicetest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/sandbox"
+)
+
+// These two are decided as faults are, and happen around the handler.
+const (
+	// crash is a function that dies between its work and its answer. It is the one
+	// way in which a FIFO queue delivers again what has been done.
+	crash fault.Kind = "crash"
+	// latency starts an invocation up to maxLatency late. A bubble runs what is
+	// simultaneous in any order; with nothing simultaneous, the seed decides.
+	latency    fault.Kind = "latency"
+	maxLatency            = time.Millisecond
+)
+
+var errCrash = errors.New("sluicetest ended the invocation between its work and its answer")
+
+// code returns a handler as a function's code.
+func (s *Server) code(handler any) sluice.Code {
+	s.t.Helper()
+	if handler == nil {
+		s.t.Fatal("sluicetest: the handler is nil")
+	}
+	s.check(sandbox.CheckHandler(handler))
+	if s.faults.Active() {
+		handler = disturbed{handler, s.faults, len(s.faults.Rates) > 0 && !s.options.RealTime}
+	}
+	return sluice.Code{Func: handler}
+}
+
+// disturbed is a handler under a plan of faults.
+type disturbed struct {
+	handler any
+	faults  fault.Plan
+	late    bool
+}
+
+func (d disturbed) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	batch := recordsOf(payload)
+	if d.late && len(batch) > 0 {
+		time.Sleep(1 + time.Duration(d.faults.Roll(latency, batch[0].MessageId, receiveCount(batch[0]))*float64(maxLatency-1)))
+	}
+	response, err := lambda.NewHandler(d.handler).Invoke(ctx, payload)
+	if slices.ContainsFunc(batch, func(m events.SQSMessage) bool { return d.faults.Strikes(crash, m.MessageId, receiveCount(m)) }) {
+		return nil, errCrash
+	}
+	return response, err
+}
+
+func receiveCount(m events.SQSMessage) int {
+	n, _ := strconv.Atoi(m.Attributes["ApproximateReceiveCount"]) // 0 in an event that no mapping wrote
+	return n
+}
