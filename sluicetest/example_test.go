@@ -1,0 +1,106 @@
+package sluicetest_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/sluice/sluice/sluicetest"
+)
+
+func ExampleRun() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		handle := func(context.Context, events.SQSEvent) error { return errors.New("out of stock") }
+		orders := s.NewQueue("orders", handle, sluicetest.Config{VisibilityTimeout: 15 * time.Minute, MaxReceiveCount: 100})
+		id := orders.Send("one unicorn")
+
+		fmt.Println("after", s.Drain())
+		fmt.Println(s.Message(id).Fate, s.Message(id).Deliveries, orders.DLQ().Bodies())
+	})
+	// Output:
+	// after 25h0m0s
+	// dead_lettered 100 [one unicorn]
+}
+
+// A handler that outlasts the visibility timeout meets its own message again.
+func ExampleServer_Advance() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		slow := func() { time.Sleep(45 * time.Second) }
+		id := s.NewQueue("reports", slow, sluicetest.Config{Timeout: time.Minute}).Send("annual")
+
+		s.Advance(29 * time.Second)
+		fmt.Println("duplicates:", s.Message(id).Duplicates)
+		s.Advance(time.Second)
+		fmt.Println("duplicates:", s.Message(id).Duplicates)
+	})
+	// Output:
+	// duplicates: 0
+	// duplicates: 1
+}
+
+func ExampleServer_AWSConfig() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
+		orders := s.NewQueue("orders", func(event events.SQSEvent) { fmt.Println("got", event.Records[0].Body) }, sluicetest.Config{})
+
+		client := sqs.NewFromConfig(s.AWSConfig())
+		input := &sqs.SendMessageInput{QueueUrl: new(orders.URL()), MessageBody: new("a kettle"), DelaySeconds: 900}
+		if _, err := client.SendMessage(t.Context(), input); err != nil {
+			t.Fatal(err)
+		}
+		fmt.Println("after", s.Drain())
+	})
+	// Output:
+	// got a kettle
+	// after 15m0s
+}
+
+func ExampleServer_Load() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		s.Load("testdata/template.yaml", "Attempts=3")
+		s.Handle("Worker", func() error { return errors.New("out of stock") })
+		s.Queue("Orders").Send("one unicorn")
+
+		fmt.Println(s.Drain(), s.Queue("Failed").Bodies())
+	})
+	// Output: 30m0s [one unicorn]
+}
+
+func ExampleOptions_Run() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.Options{Faults: []string{"lost-delete=1"}}.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		id := s.NewQueue("orders", func() {}, sluicetest.Config{}).Send("a kettle")
+		s.Drain()
+		fmt.Println(s.Message(id).Fate, s.Message(id).Deliveries)
+	})
+	// Output: succeeded 2
+}
+
+func ExampleCheckIdempotent() {
+	t := &testing.T{} // in a test, its own
+	sluicetest.CheckIdempotent(t, func(_ *testing.T, s *sluicetest.Server) func() any {
+		var mu sync.Mutex
+		sold := map[string]int{}
+		orders := s.NewQueue("orders", func(event events.SQSEvent) {
+			mu.Lock()
+			defer mu.Unlock()
+			for _, m := range event.Records {
+				sold[m.Body]++ // once for each delivery, which is the bug
+			}
+		}, sluicetest.Config{})
+		orders.Send("kettle")
+		orders.Send("teapot")
+		return func() any { return sold }
+	})
+	fmt.Println("caught:", t.Failed())
+	// Output: caught: true
+}
