@@ -42,6 +42,7 @@ type Machine struct {
 type Batch struct {
 	Records []Record
 
+	messages  []journal.Message
 	size      int       // of its event
 	behind    []Record  // of a FIFO receive that did not fit, which wait for these
 	reporting Reporting // the setting when it was invoked
@@ -50,15 +51,20 @@ type Batch struct {
 	inHeld    heap.Slot
 }
 
-// Messages returns the batch as the journal names it.
+// Messages returns the batch as the journal names it. They must not be changed.
 func (b *Batch) Messages() []journal.Message {
-	messages := make([]journal.Message, len(b.Records))
-	for i := range b.Records {
-		r := &b.Records[i]
-		messages[i] = journal.Message{ID: r.ID, ReceiveCount: r.ReceiveCount, Group: r.Group}
+	if len(b.messages) != len(b.Records) {
+		b.messages = make([]journal.Message, len(b.Records))
+		for i := range b.Records {
+			r := &b.Records[i]
+			b.messages[i] = journal.Message{ID: r.ID, ReceiveCount: r.ReceiveCount, Group: r.Group}
+		}
 	}
-	return messages
+	return b.messages
 }
+
+// Throttles returns how often the batch has been throttled.
+func (b *Batch) Throttles() int { return b.throttles }
 
 // Action is something that the driver is to do: a [Receive], an [Invoke], a
 // [Delete] or a [Note].
@@ -171,11 +177,11 @@ func (m *Machine) Ready(now time.Time) {
 func (m *Machine) Received(now time.Time, records []Record) {
 	m.receiving = false
 	var unwanted Batch
-	for _, r := range records {
+	for i, r := range records {
 		if m.filters != nil && !m.filters.MatchRecord(r.JSON) {
 			unwanted.Records = append(unwanted.Records, r)
 		} else {
-			m.add(now, r)
+			m.add(now, r, len(records)-i)
 		}
 	}
 	if len(unwanted.Records) > 0 {
@@ -185,7 +191,8 @@ func (m *Machine) Received(now time.Time, records []Record) {
 	m.Tick(now)
 }
 
-func (m *Machine) add(now time.Time, r Record) {
+// add puts a record in the open batch. A new batch gets room for as many as are expected.
+func (m *Machine) add(now time.Time, r Record, expected int) {
 	const empty = len(eventStart) + len(eventEnd) - len(",") // the first record needs no comma
 	size := len(r.JSON) + len(",")
 	if m.open != nil && (m.open.size+size > maxEventSize || m.full()) {
@@ -196,7 +203,7 @@ func (m *Machine) add(now time.Time, r Record) {
 		m.close()
 	}
 	if m.open == nil {
-		m.open = &Batch{Records: make([]Record, 0, min(m.config.BatchSize, queue.MaxBatch)), size: empty}
+		m.open = &Batch{Records: make([]Record, 0, expected), size: empty}
 		m.closesAt = now.Add(m.config.BatchWindow)
 	}
 	m.open.Records, m.open.size = append(m.open.Records, r), m.open.size+size
@@ -227,8 +234,11 @@ func (m *Machine) Throttled(now time.Time, b *Batch) {
 func (m *Machine) Invoked(now time.Time, b *Batch, result Result) {
 	v := judge(result, b.reporting, b.Records)
 	messages := b.Messages()
-	for i := range messages {
-		messages[i].Failed = v.failed(messages[i].ID)
+	if v.reason != journal.BatchSucceeded {
+		messages = slices.Clone(messages)
+		for i := range messages {
+			messages[i].Failed = v.failed(messages[i].ID)
+		}
 	}
 	m.note(now, journal.Event{
 		Kind: journal.BatchAnswered, Actor: journal.Actor{RequestID: result.RequestID},
@@ -257,7 +267,7 @@ func (m *Machine) Invoked(now time.Time, b *Batch, result Result) {
 func (m *Machine) finish(now time.Time, b *Batch) {
 	m.running--
 	for _, r := range b.behind {
-		m.add(now, r)
+		m.add(now, r, len(b.behind))
 	}
 }
 
