@@ -1,0 +1,154 @@
+package lab
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+)
+
+// function is the state of a simulation's Lambda function.
+type function struct {
+	admission runtime.Admission
+	warm      int // environments that are free
+
+}
+
+// invocation is one run of the handler.
+type invocation struct {
+	journal.Invocation
+	batch    *eventsource.Batch
+	id       string
+	messages []journal.Message
+	parts    []part // one for each message
+}
+
+// part is what an invocation does with one of its messages.
+type part struct {
+	index  int // of its job
+	took   time.Duration
+	failed bool
+}
+
+func (s *simulation) invoke(b *eventsource.Batch) {
+	messages := b.Messages()
+	if reason := s.admit(b); reason != "" {
+		s.counts.Throttles++
+		s.record(journal.Event{Kind: journal.Throttled, Messages: messages, Detail: reason})
+		s.machine.Throttled(s.now, b)
+		return
+	}
+	s.counts.Invocations++
+	in := &invocation{batch: b, id: strconv.Itoa(s.counts.Invocations), messages: messages}
+	in.Timeout, in.InitDuration = s.settings.Time(Timeout), s.initialize(messages[0])
+	s.record(in.event(journal.InvocationStarted))
+
+	s.handle(in)
+	start := s.Latency + in.InitDuration
+	if s.settings[Heartbeat] > 0 {
+		s.after(start, func() { s.beat(b, s.now.Add(in.Duration)) })
+	}
+	s.after(start+in.Duration, func() { s.end(in) })
+}
+
+func (in *invocation) event(kind journal.Kind) journal.Event {
+	return journal.Event{Kind: kind, Actor: journal.Actor{RequestID: in.id}, Messages: in.messages, Invocation: &in.Invocation}
+}
+
+// admit takes a concurrency slot for a batch, or returns the reason for its throttle.
+func (s *simulation) admit(b *eventsource.Batch) (reason string) {
+	// As in the runtime, the fault spares a batch's later attempts.
+	if first := &b.Records[0]; b.Throttles() == 0 && s.faults.Strikes(fault.Throttle, first.ID, first.ReceiveCount) {
+		return runtime.AccountLimitExceeded
+	}
+	if refusal, ok := errors.AsType[*awserr.Error](s.admission.Admit(handlerActor.Function)); ok {
+		return refusal.Reason
+	}
+	return ""
+}
+
+// initialize takes an environment, and returns how long that needs to start.
+func (s *simulation) initialize(first journal.Message) time.Duration {
+	delay, wasWarm := runtime.ColdStartDelay(s.faults, first), s.warm > 0
+	if s.warm = max(0, s.warm-1); wasWarm && delay == 0 {
+		return 0
+	}
+	return s.ColdStart + delay
+}
+
+// handle is the handler, which takes the messages in turn. If it does not report
+// failures, it returns an error at the first. If it does, it goes on, but on FIFO
+// it fails the rest of that message's group untried, as AWS tells it to.
+func (s *simulation) handle(in *invocation) {
+	in.parts, in.Outcome = make([]part, len(in.messages)), journal.Returned
+	var work time.Duration
+	var failedGroups []string
+	for i, m := range in.messages {
+		p := &in.parts[i]
+		p.index = s.indexes[m.ID]
+		if in.Outcome != journal.Returned || slices.Contains(failedGroups, m.Group) {
+			p.failed = true
+			continue
+		}
+		j, a := &s.jobs[p.index], &s.accounts[p.index]
+		a.attempts++
+		if p.took, p.failed = j.takes, j.fails(a.attempts, s.FailureRate); s.PerBatch && i > 0 {
+			p.took = 0
+		}
+		work += p.took
+		if p.failed && s.settings[ReportFailures] == 0 {
+			in.Outcome = journal.Errored
+		} else if p.failed && s.Groups > 0 {
+			failedGroups = append(failedGroups, m.Group)
+		}
+	}
+	var timedOut bool
+	if in.Duration, timedOut = runtime.Cutoff(work, in.Timeout); timedOut {
+		in.Outcome = journal.TimedOut
+	}
+}
+
+// beat hides a batch for another visibility timeout, and again and again until a time.
+func (s *simulation) beat(b *eventsource.Batch, until time.Time) {
+	for i := range b.Records {
+		// It fails if the message has gone or, on FIFO, come back. The handler works on.
+		_ = s.queue.ChangeVisibility(s.asHandler, queue.VisibilityChange{
+			ReceiptHandle: b.Records[i].ReceiptHandle, Timeout: s.settings.Time(Visibility),
+		})
+	}
+	if interval := s.settings.Time(Heartbeat); s.now.Add(interval).Before(until) {
+		s.after(interval, func() { s.beat(b, until) })
+	}
+}
+
+func (s *simulation) end(in *invocation) {
+	s.admission.Release(handlerActor.Function)
+	if in.Outcome != journal.TimedOut { // which costs the environment
+		s.warm++
+	}
+	s.book(in)
+	s.record(in.event(journal.InvocationEnded))
+	s.machine.Invoked(s.now, in.batch, eventsource.Result{RequestID: in.id, Payload: in.reply(), Failed: in.Outcome != journal.Returned})
+}
+
+// reply lists the messages that failed, if the handler returned and any did.
+func (in *invocation) reply() []byte {
+	var entries []string
+	for i, p := range in.parts {
+		if p.failed && in.Outcome == journal.Returned {
+			entries = append(entries, `{"itemIdentifier":"`+in.messages[i].ID+`"}`)
+		}
+	}
+	if entries == nil {
+		return nil
+	}
+	return []byte(`{"batchItemFailures":[` + strings.Join(entries, ",") + `]}`)
+}

@@ -1,0 +1,140 @@
+package lab
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/journal"
+)
+
+// Cell is one combination of settings, and what came of it.
+type Cell struct {
+	Settings Settings `json:"settings"`
+	// Refused is AWS's reason why no mapping can have the settings. Then there is no Outcome.
+	Refused string `json:"refused,omitempty"`
+	*Outcome
+	Timeline []Example `json:"-"`
+}
+
+// Outcome is a cell in numbers. Times are in seconds.
+type Outcome struct {
+	journal.Totals
+	// Harmed messages were delivered as a duplicate, were in an invocation that timed
+	// out, or are healthy and did not succeed. A message is healthy unless it is poison.
+	Harmed              int `json:"harmed"`
+	HealthyDeadLettered int `json:"healthy_dead_lettered"`
+	// HealthyUnfinished were given up, or stuck behind one that was, or outlived the queue's retention.
+	HealthyUnfinished int `json:"healthy_unfinished"`
+
+	Invocations int `json:"invocations"`
+	Timeouts    int `json:"timeouts"`
+	Throttles   int `json:"throttles"`
+
+	// P50 and P99 are of the time from a send to the end of its first successful
+	// run, over the healthy messages. One is nil if too few had such a run.
+	P50 *float64 `json:"success_p50"`
+	P99 *float64 `json:"success_p99"`
+	// Compute is the time that handlers ran. Wasted is all of it but the work on
+	// each message in its first successful run.
+	Compute float64 `json:"compute"`
+	Wasted  float64 `json:"wasted_compute"`
+}
+
+// ledger is what a simulation counts.
+type ledger struct {
+	tally    journal.Tally
+	accounts []account      // of the jobs that have been sent
+	indexes  map[string]int // of jobs, by message id
+	counts   Outcome
+
+	waits           []time.Duration // until success
+	compute, wasted float64
+	longest         time.Duration // invocation
+}
+
+// account is what a Tally does not know of a message.
+type account struct {
+	id                  string
+	attempts            int // by the handler
+	succeeded, timedOut bool
+}
+
+// open starts the account of the next job.
+func (l *ledger) open(messageID string) {
+	l.indexes[messageID] = len(l.accounts)
+	l.accounts = append(l.accounts, account{id: messageID})
+}
+
+// book enters an invocation that has just ended.
+func (s *simulation) book(in *invocation) {
+	if in.Outcome == journal.TimedOut {
+		s.counts.Timeouts++
+	}
+	var useful time.Duration
+	for _, p := range in.parts {
+		a := &s.accounts[p.index]
+		a.timedOut = a.timedOut || in.Outcome == journal.TimedOut
+		if in.Outcome == journal.Returned && !p.failed && !a.succeeded {
+			a.succeeded, useful = true, useful+p.took
+			s.waits = append(s.waits, s.now.Sub(Epoch)-s.jobs[p.index].arrives)
+		}
+	}
+	s.compute += in.Duration.Seconds()
+	s.wasted += (in.Duration - useful).Seconds()
+	s.longest = max(s.longest, in.Duration)
+}
+
+// harm is the worst that befell a message.
+type harm int
+
+const (
+	unharmed harm = iota
+	timedOut
+	duplicated
+	unfinished
+	deadLettered
+)
+
+func (s *simulation) harmOf(index int) harm {
+	life, _ := s.tally.Life(s.accounts[index].id)
+	switch fate, healthy := life.Fate(), !s.jobs[index].poison; {
+	case healthy && fate == journal.FateDeadLettered:
+		return deadLettered
+	case healthy && fate != journal.FateSucceeded:
+		return unfinished
+	case life.Duplicates > 0:
+		return duplicated
+	case s.accounts[index].timedOut:
+		return timedOut
+	}
+	return unharmed
+}
+
+func (s *simulation) outcome() *Outcome {
+	var harms [deadLettered + 1]int
+	healthy := 0
+	for i := range s.accounts {
+		if harms[s.harmOf(i)]++; !s.jobs[i].poison {
+			healthy++
+		}
+	}
+	o := s.counts
+	o.Totals = s.tally.Totals()
+	o.Harmed, o.HealthyDeadLettered, o.HealthyUnfinished = o.Sent-harms[unharmed], harms[deadLettered], harms[unfinished]
+	o.Compute, o.Wasted = toMillisecond(s.compute), toMillisecond(s.wasted)
+	slices.Sort(s.waits)
+	o.P50, o.P99 = s.waitAt(0.5, healthy), s.waitAt(0.99, healthy)
+	return &o
+}
+
+// waitAt returns a quantile of the waits of so many messages. Those that never
+// succeeded count as the longest, or a stalled queue would look quick.
+func (l *ledger) waitAt(p float64, messages int) *float64 {
+	if i := rank(p, messages); i < len(l.waits) {
+		return new(toMillisecond(l.waits[i].Seconds()))
+	}
+	return nil
+}
+
+func toMillisecond(seconds float64) float64 { return math.Round(seconds*1000) / 1000 }

@@ -1,0 +1,84 @@
+package lab
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/sluice/sluice/internal/plain"
+)
+
+// Recommendation is the cell to choose, and how far to trust it.
+type Recommendation struct {
+	// Cell indexes the result's cells.
+	Cell     int      `json:"cell"`
+	Settings Settings `json:"settings"`
+	// Harmless is false if every cell that could be recommended does harm. Then
+	// this is the one that does least.
+	Harmless bool `json:"harmless"`
+	// Messages is how many the recommendation rests on.
+	Messages int      `json:"messages"`
+	Notes    []string `json:"notes"`
+}
+
+// recommend chooses the cell that retries soonest without harm.
+func (r *Result) recommend() Recommendation {
+	best := -1
+	for i := range r.Cells {
+		if r.Cells[i].Refused == "" && (best < 0 || compare(&r.Cells[i], &r.Cells[best]) < 0) {
+			best = i
+		}
+	}
+	c := &r.Cells[best]
+	return Recommendation{best, c.Settings, c.Harmed == 0, c.Sent, r.notes(c)}
+}
+
+// compare puts the better cell first. A failed message is retried one visibility
+// timeout after its receive, so the shortest of those retries soonest.
+func compare(a, b *Cell) int {
+	p99 := func(c *Cell) float64 { return *cmp.Or(c.P99, new(math.Inf(1))) }
+	return cmp.Or(
+		cmp.Compare(a.standing(), b.standing()),
+		cmp.Compare(a.HealthyDeadLettered+a.HealthyUnfinished, b.HealthyDeadLettered+b.HealthyUnfinished),
+		cmp.Compare(a.Harmed, b.Harmed),
+		cmp.Compare(a.Settings[Visibility], b.Settings[Visibility]),
+		cmp.Compare(p99(a), p99(b)),
+		cmp.Compare(a.Wasted, b.Wasted),
+		cmp.Compare(a.Settings[Timeout], b.Settings[Timeout]),
+	)
+}
+
+// standing ranks harm below all else. Next worst is a handler that can outlast
+// its visibility timeout with no heartbeat, which only luck keeps from harm.
+func (c *Cell) standing() (standing int) {
+	if c.Harmed > 0 {
+		standing += 2
+	}
+	if c.Settings.Misaligned() && c.Settings[Heartbeat] == 0 {
+		standing++
+	}
+	return standing
+}
+
+func (r *Result) notes(c *Cell) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	s, messages := c.Settings, plain.Count(c.Sent, "message")
+	switch {
+	case c.Harmed > 0:
+		note("These settings harmed %s of %s.", plain.Number(c.Harmed), messages)
+	case c.Sent < 30:
+		note("That rests on only %s, too few to show a rare harm.", messages)
+	default: // the rule of three, which gives 95% confidence
+		note("That rests on %s, none of them harmed. A harm rarer than about 1 in %s could have gone unseen.",
+			messages, plain.Number(c.Sent/3))
+	}
+	switch advised := s.advisedVisibility(); {
+	case s.Misaligned():
+		note("AWS refuses to create or update a mapping while the visibility timeout is below the function's: " +
+			"it can only be lowered afterwards.")
+	case s[Visibility] < advised:
+		note("AWS advises a visibility timeout of %s, six times the function's plus the window, to leave room for throttling.",
+			Visibility.Format(advised))
+	}
+	return notes
+}

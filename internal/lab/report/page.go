@@ -1,0 +1,73 @@
+package report
+
+import (
+	"cmp"
+	"embed"
+	"html/template"
+	"io"
+
+	"github.com/sluice/sluice/internal/lab"
+	"github.com/sluice/sluice/internal/plain"
+)
+
+//go:embed page.html page.css page.js
+var files embed.FS
+
+// page is what page.html shows.
+type page struct {
+	Title, About, Workload, Settings string
+	Assumptions                      []string
+	Seed                             uint64
+	Verdict, Choice                  string
+	lab.Recommendation
+	Maps    []heatMap
+	Details []detail
+}
+
+// detail is all that the page says of one cell.
+type detail struct {
+	Name, Refused, Fates string
+	Figures              []figure
+	Timeline             timeline
+}
+
+type figure struct {
+	Title, Text string
+	Bad         bool
+}
+
+// HTML writes one page that needs no other file. It has timelines if the
+// experiment asked for them.
+func (r Report) HTML(w io.Writer) error {
+	p := page{
+		Title: cmp.Or(r.Title, "Which settings suit this workload?"), About: r.About,
+		Workload: r.workload(), Settings: r.Cells[0].Settings.Describe(r.fixed()), Assumptions: r.assumptions(), Seed: r.Workload.Seed,
+		Verdict: r.verdict(), Choice: r.name(&r.Cells[r.Recommendation.Cell]), Recommendation: r.Recommendation,
+	}
+	for _, m := range r.happened() {
+		p.Maps = append(p.Maps, r.heatMap(m))
+	}
+	for i := range r.Cells {
+		p.Details = append(p.Details, r.detail(&r.Cells[i]))
+	}
+	t, err := template.ParseFS(files, "page.html", "page.css", "page.js")
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
+
+func (r Report) detail(c *lab.Cell) detail {
+	d := detail{Name: r.name(c), Refused: c.Refused}
+	if c.Outcome == nil {
+		return d
+	}
+	d.Fates = plain.Number(c.Succeeded) + " succeeded, " + plain.Number(c.DeadLettered) + " dead-lettered, " +
+		plain.Number(c.Unfinished+c.Lost) + " unfinished, in " + plain.Count(c.Invocations, "invocation") + "."
+	for _, m := range measures {
+		value := m.of(c.Outcome)
+		d.Figures = append(d.Figures, figure{m.Title, m.format(value), m.kind == harm && value > 0})
+	}
+	d.Timeline = draw(c.Timeline)
+	return d
+}

@@ -1,0 +1,123 @@
+// Package report shows the result of an experiment: as text, JSON, CSV or a page.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/lab"
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
+)
+
+// Report is a result, with what its experiment says about itself.
+type Report struct {
+	// Title and About may be empty, and are a user's text.
+	Title, About string
+	*lab.Result
+}
+
+// workload says in a few sentences what was simulated.
+func (r Report) workload() string {
+	w := r.Workload
+	text := plain.Count(w.Messages, "message")
+	if w.Groups > 0 {
+		text += " in " + plain.Count(w.Groups, "FIFO group")
+	}
+	text += prose.Agree(w.Messages, " arrives", " arrive")
+	switch {
+	case w.Burst >= w.Messages:
+		text += " at once"
+	case w.Burst > 1:
+		text += fmt.Sprintf(" %s at a time, at an average %s a second", plain.Number(w.Burst), number(w.Rate))
+	default:
+		text += fmt.Sprintf(" at random, %s a second", number(w.Rate))
+	}
+	text += fmt.Sprintf(". Each %s takes %v.", r.unit(), w.Duration)
+	if w.FailureRate > 0 {
+		text += fmt.Sprintf(" %s%% of attempts fail.", number(100*w.FailureRate))
+	}
+	if w.PoisonRate > 0 {
+		text += fmt.Sprintf(" %s%% of messages are poison.", number(100*w.PoisonRate))
+	}
+	var faults []string
+	for _, kind := range slices.Sorted(maps.Keys(w.Faults)) {
+		faults = append(faults, fmt.Sprintf("%s %s%%", kind, number(100*w.Faults[kind])))
+	}
+	if faults != nil {
+		text += " Faults: " + strings.Join(faults, ", ") + "."
+	}
+	return text
+}
+
+func (r Report) unit() string {
+	if r.Workload.PerBatch {
+		return "batch"
+	}
+	return "message"
+}
+
+// assumptions are what the simulation makes up.
+func (r Report) assumptions() []string {
+	w := r.Workload
+	all := []string{
+		fmt.Sprintf("Calls take %s and a cold start %s.", prose.Duration(w.Latency), prose.Duration(w.ColdStart)),
+		"The handler takes a batch's messages in turn, and a slow one is slow every time.",
+	}
+	if w.PerBatch {
+		all[1] = "A batch takes as long as its first message says, whatever its size."
+	}
+	if slices.Max(r.Sweep[lab.Heartbeat]) > 0 {
+		all = append(all, "A heartbeat hides its batch for another visibility timeout.")
+	}
+	if slices.ContainsFunc(r.Cells, r.backedOff) {
+		all = append(all, "Errors and throttles slow the mapping at sluice's rates, since AWS publishes none.")
+	}
+	if slices.Contains(r.Sweep[lab.MaxReceive], 0) {
+		all = append(all, fmt.Sprintf("With no dead-letter queue, a message is given up after %s.", plain.Count(w.MaxDeliveries, "receive")))
+	}
+	return all
+}
+
+func (r Report) backedOff(c lab.Cell) bool {
+	return c.Outcome != nil && (c.Throttles > 0 ||
+		c.Settings[lab.ReportFailures] == 0 && (c.Timeouts > 0 || r.Workload.FailureRate+r.Workload.PoisonRate > 0))
+}
+
+// fixed returns the settings that have one value, unless that is to go without.
+func (r Report) fixed() (fixed []lab.Setting) {
+	for s := range lab.NumSettings {
+		if values := r.Sweep[s]; len(values) == 1 && (values[0] != 0 || s == lab.Visibility || s == lab.MaxReceive || s == lab.ReportFailures) {
+			fixed = append(fixed, s)
+		}
+	}
+	return fixed
+}
+
+// verdict introduces the recommended settings.
+func (r Report) verdict() string {
+	switch one := len(r.Cells) == 1; {
+	case one && r.Recommendation.Harmless:
+		return "No harm"
+	case one:
+		return "Harmful"
+	case r.Recommendation.Harmless:
+		return "Retries soonest without harm"
+	}
+	return "Every cell does harm; the least"
+}
+
+// name says what sets a cell apart from the others.
+func (r Report) name(c *lab.Cell) string {
+	return cmp.Or(c.Settings.Describe(r.Sweep.Varied()), c.Settings.Describe([]lab.Setting{lab.Visibility, lab.Timeout}))
+}
+
+// number writes a few digits, with no exponent.
+func number(n float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 4, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
+)
+
+// Text returns the report for a terminal. With no measures given, it shows the
+// kinds of harm that happened, and the p99 of the time to success.
+func (r Report) Text(shown []Measure, painter prose.Painter) string {
+	t := &text{Report: r, Painter: painter}
+	if r.Title != "" {
+		t.line(t.Paint(prose.Bold, plain.Line(r.Title, prose.Width)))
+	}
+	if r.About != "" {
+		t.line(prose.Wrap(plain.Text(r.About), 0))
+	}
+	t.gap()
+	t.labelled("Workload", r.workload())
+	t.labelled("Settings", r.Cells[0].Settings.Describe(r.fixed()))
+	t.labelled("Assumes", strings.Join(r.assumptions(), " "))
+
+	if len(r.Sweep.Varied()) < 2 {
+		t.table(shown)
+	} else {
+		t.heatMaps(shown)
+	}
+	t.refusals()
+
+	t.gap()
+	style := map[bool]prose.Style{true: prose.Green, false: prose.Red}[r.Recommendation.Harmless]
+	t.line(t.Paint(style, r.verdict()+": ") + t.Paint(prose.Bold, r.name(&r.Cells[r.Recommendation.Cell])))
+	for _, note := range r.Recommendation.Notes {
+		t.line(prose.Wrap(note, 0))
+	}
+	return t.String()
+}
+
+type text struct {
+	Report
+	prose.Painter
+	strings.Builder
+}
+
+func (t *text) line(s string) { t.WriteString(strings.TrimRight(s, " ") + "\n") }
+
+func (t *text) gap() {
+	if t.Len() > 0 {
+		t.line("")
+	}
+}
+
+func (t *text) labelled(label, s string) {
+	const indent = 10
+	t.line(t.Paint(prose.Faint, fmt.Sprintf("%-*s", indent, label)) + prose.Wrap(s, indent))
+}
+
+// A tile is a number and a shade, so that it reads the same without colour.
+var (
+	shades = [hottest + 1]string{" ", "░", "▒", "▓", "█"}
+	styles = [hottest + 1]prose.Style{prose.Plain, prose.Yellow, prose.Yellow, prose.Red, prose.Red}
+)
+
+const shadeWidth = 1
+
+// paint writes a tile so many characters wide.
+func (t *text) paint(x tile, width int, harmful bool) string {
+	label, style := x.Text, styles[x.Heat]
+	switch {
+	case !harmful && x.Heat > 0:
+		style = prose.Cyan
+	case x.Refused || label == "0":
+		style = prose.Faint
+	}
+	if x.Recommended {
+		label, style = "*"+label, prose.Bold
+	}
+	return t.Paint(style, fmt.Sprintf("%*s%s", width-shadeWidth, label, shades[x.Heat]))
+}
+
+func (t *text) heatMaps(shown []Measure) {
+	if len(shown) == 0 {
+		shown = slices.DeleteFunc(t.happened(), func(m Measure) bool { return m.kind != harm && m.Name != "p99" })
+	}
+	for _, m := range shown {
+		h := t.heatMap(m)
+		for _, g := range h.Grids {
+			t.gap()
+			t.line(t.Paint(prose.Bold, h.Title) + "  " + g.Caption)
+			t.grid(h, g)
+		}
+	}
+	t.gap()
+	t.line(t.Paint(prose.Faint, "░▒▓█ from less to more, * the cell named below"))
+}
+
+// grid writes as many columns as fit, and then the rest below them.
+func (t *text) grid(h heatMap, g grid) {
+	const tileWidth = 8
+	margin := max(len(h.Down), len("1h59m59s"))
+	fit := (prose.Width - margin) / tileWidth
+	t.line(t.Paint(prose.Faint, fmt.Sprintf("%*s  %s", margin, "", h.Across)))
+	for from := 0; from < len(h.Columns); from += fit {
+		to := min(from+fit, len(h.Columns))
+		heading := fmt.Sprintf("%*s", margin, h.Down)
+		for _, column := range h.Columns[from:to] {
+			heading += fmt.Sprintf("%*s ", tileWidth-shadeWidth, column)
+		}
+		t.line(t.Paint(prose.Faint, strings.TrimRight(heading, " ")))
+		for _, row := range g.Rows {
+			line := t.Paint(prose.Faint, fmt.Sprintf("%*s", margin, row.Label))
+			for _, x := range row.Tiles[from:to] {
+				line += t.paint(x, tileWidth, h.Harm)
+			}
+			t.line(line)
+		}
+	}
+}
+
+// table has a row for each value of the one setting that varies, and a column for each measure.
+func (t *text) table(shown []Measure) {
+	if len(shown) == 0 {
+		shown = measures
+	}
+	name, labels := t.axis(t.Sweep.Varied(), 0)
+	margin := max(len(name), len(slices.MaxFunc(labels, func(a, b string) int { return len(a) - len(b) })))
+	heading, lines := fmt.Sprintf("%*s", margin, name), make([]string, len(labels))
+	for i, label := range labels {
+		lines[i] = fmt.Sprintf("%*s", margin, label)
+	}
+	for _, m := range shown {
+		width, s := max(len(m.Name), 6)+2, t.scaleOf(m)
+		heading += fmt.Sprintf("%*s ", width-shadeWidth, m.Name)
+		for i := range lines {
+			x := t.tile(s, i)
+			x.Recommended = false
+			lines[i] += t.paint(x, width, m.kind == harm)
+		}
+	}
+	if len(lines) > 1 {
+		lines[t.Recommendation.Cell] += " *"
+	}
+	t.gap()
+	t.line(t.Paint(prose.Faint, strings.TrimRight(heading, " ")))
+	for _, line := range lines {
+		t.line(line)
+	}
+}
+
+func (t *text) refusals() {
+	var said []string
+	for _, c := range t.Cells {
+		if c.Refused != "" && !slices.Contains(said, c.Refused) {
+			said = append(said, c.Refused)
+			t.line(t.Paint(prose.Faint, prose.Wrap("n/a: AWS refuses these settings: "+c.Refused, 0)))
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package lab
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/trace"
+	"github.com/sluice/sluice/journal"
+)
+
+// Example is the life of one message of a cell.
+type Example struct {
+	Number int // from 1, in the order of sending
+	Poison bool
+	SentAt time.Time
+	trace.Story
+}
+
+// examples picks a few messages that show what happened in a cell: the first
+// two of each kind of harm, and the first that was poison, retried, or neither.
+func (s *simulation) examples() (indexes []int) {
+	type kind struct {
+		harm            harm
+		poison, retried bool
+	}
+	seen := map[kind]int{}
+	for i, a := range s.accounts {
+		k, wanted := kind{harm: s.harmOf(i), poison: s.jobs[i].poison}, 2
+		if k.harm == unharmed || k.poison {
+			life, _ := s.tally.Life(a.id)
+			k.harm, k.retried, wanted = unharmed, life.Deliveries > 1 && !k.poison, 1
+		}
+		if seen[k]++; seen[k] <= wanted {
+			indexes = append(indexes, i)
+		}
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return int(s.harmOf(b) - s.harmOf(a)) })
+	return indexes
+}
+
+// timeline tells the stories of a finished simulation's examples. It has to run
+// the cell again, since only the end shows which messages are worth following.
+func (s *simulation) timeline(ctx context.Context) ([]Example, error) {
+	indexes, events := s.examples(), map[string][]journal.Event{}
+	for _, i := range indexes {
+		events[s.accounts[i].id] = nil
+	}
+	_, err := simulate(ctx, s.Workload, s.jobs, s.settings, func(e journal.Event) {
+		for _, m := range e.Messages {
+			// A message can be in one batch twice.
+			if kept, followed := events[m.ID]; followed && (len(kept) == 0 || kept[len(kept)-1].Seq != e.Seq) {
+				events[m.ID] = append(kept, e)
+			}
+		}
+	})
+	examples := make([]Example, len(indexes))
+	for n, i := range indexes {
+		id := s.accounts[i].id
+		story, _ := trace.Of(id, slices.Values(events[id]))
+		examples[n] = Example{i + 1, s.jobs[i].poison, Epoch.Add(s.jobs[i].arrives), story}
+	}
+	return examples, err
+}
