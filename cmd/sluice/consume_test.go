@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,7 +21,7 @@ func queueHost(t *testing.T) *sluice.Server {
 
 func TestTwoWorkersShareAQueueOnAThirdSluice(t *testing.T) {
 	t.Parallel()
-	workertest.KillOneOfTwo(t, filepath.Join(workertest.Build(t, "cmd/sluice"), "sluice"), queueHost(t).URL())
+	workertest.KillOneOfTwo(t, queueHost(t).URL())
 }
 
 func TestConsumeRefusesWhatWouldHarmRealMessages(t *testing.T) {

@@ -23,24 +23,20 @@ const (
 	patience = time.Minute
 )
 
-// Build compiles packages of this module, and returns the folder of their executables.
-func Build(t *testing.T, packages ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", dir)
-	for _, p := range packages {
-		build.Args = append(build.Args, "github.com/sluice/sluice/"+p)
-	}
+func buildHandler(t *testing.T) string {
+	handler := filepath.Join(t.TempDir(), "worker")
+	const source = "github.com/sluice/sluice/internal/remote/workertest/testdata/worker"
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", handler, source)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", build, err, output)
 	}
-	return dir
+	return handler
 }
 
-// KillOneOfTwo runs two workers of the command sluice on a new queue at an
-// endpoint, and kills the first in the middle of its batches.
-func KillOneOfTwo(t *testing.T, sluice, endpoint string) {
-	handler := filepath.Join(Build(t, "internal/remote/workertest/testdata/worker"), "worker")
+// KillOneOfTwo runs two workers of the sluice that is on PATH, on a new queue at
+// an endpoint, and kills the first in the middle of its batches.
+func KillOneOfTwo(t *testing.T, endpoint string) {
+	handler := buildHandler(t)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	client := sqs.New(sqs.Options{BaseEndpoint: &endpoint, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
@@ -58,9 +54,9 @@ func KillOneOfTwo(t *testing.T, sluice, endpoint string) {
 		"--timeout=60", "--batch-size=3", "--max-concurrency=2",
 	}
 
-	doomed := start(ctx, t, sluice, append(serve, "--env=STUCK=1"))
+	doomed := start(ctx, t, append(serve, "--env=STUCK=1"))
 	held, _ := doomed.next("holding")
-	survivor := start(ctx, t, sluice, serve)
+	survivor := start(ctx, t, serve)
 	finished := map[string]int{} // with the highest receive count
 	for len(finished) < messages {
 		body, receives := survivor.next("finished")
@@ -93,8 +89,8 @@ type worker struct {
 	lines *bufio.Scanner
 }
 
-func start(ctx context.Context, t *testing.T, sluice string, args []string) *worker {
-	cmd := exec.CommandContext(ctx, sluice, args...)
+func start(ctx context.Context, t *testing.T, args []string) *worker {
+	cmd := exec.CommandContext(ctx, "sluice", args...)
 	cmd.Dir = t.TempDir()
 	output, err := cmd.StdoutPipe()
 	if err == nil {
