@@ -18,6 +18,7 @@ type Policy struct {
 }
 
 func (s Server) findings(*http.Request, none) (Findings, error) {
+	s.settle()
 	return Findings{s.Doctor.Examiner().Findings(s.Settings())}, nil
 }
 
@@ -30,5 +31,14 @@ func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
 	if query == "" {
 		return trace.Result{}, invalid("give a message: its id, the start of its id, or text in its body")
 	}
+	s.settle()
 	return trace.Find(s.Journal, query), nil
+}
+
+// settle brings the journal up to date: a queue records what has come due only
+// when it is next looked at.
+func (s Server) settle() {
+	for _, q := range s.Queues.All() {
+		q.Stats()
+	}
 }

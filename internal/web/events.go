@@ -25,6 +25,7 @@ func (s Server) events(r *http.Request, _ none) (Events, error) {
 		return Events{}, err
 	}
 	kind, function := journal.Kind(r.URL.Query().Get("kind")), s.Resolve(r.URL.Query().Get("function"))
+	s.settle()
 	first, _ := s.Journal.Span()
 	page := Events{Events: []journal.Event{}, Dropped: first > 1}
 	for e := range s.Journal.Events(after) {

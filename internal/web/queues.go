@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-chi/chi/v5"
+
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/feed"
@@ -81,13 +83,22 @@ func messageOf(m queue.Peeked) Message {
 	}
 }
 
-func (s Server) purge(r *http.Request, _ none) (Queue, error) {
+// onQueue acts on the queue in the path, and describes it afterwards.
+func (s Server) onQueue(r *http.Request, act func(*queue.Queue) error) (Queue, error) {
 	q, err := s.findQueue(s.name(r, "queue"))
 	if err != nil {
 		return Queue{}, err
 	}
-	err = q.Purge(r.Context())
+	err = act(q)
 	return queueOf(q), err
+}
+
+func (s Server) purge(r *http.Request, _ none) (Queue, error) {
+	return s.onQueue(r, func(q *queue.Queue) error { return q.Purge(r.Context()) })
+}
+
+func (s Server) discard(r *http.Request, _ none) (Queue, error) {
+	return s.onQueue(r, func(q *queue.Queue) error { return q.Discard(r.Context(), chi.URLParam(r, "message")) })
 }
 
 // Redrive asks for a dead-letter queue's messages to be moved.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
 )
 
@@ -29,14 +30,12 @@ type (
 )
 
 func (s Server) changeQueue(r *http.Request, change QueueChange) (Queue, error) {
-	q, err := s.findQueue(s.name(r, "queue"))
-	if err != nil {
-		return Queue{}, err
-	}
-	if change.Visibility != nil {
-		err = q.SetAttributes(r.Context(), map[string]string{"VisibilityTimeout": strconv.Itoa(int(*change.Visibility))})
-	}
-	return queueOf(q), err
+	return s.onQueue(r, func(q *queue.Queue) error {
+		if change.Visibility == nil {
+			return nil
+		}
+		return q.SetAttributes(r.Context(), map[string]string{"VisibilityTimeout": strconv.Itoa(int(*change.Visibility))})
+	})
 }
 
 func (s Server) changeFunction(r *http.Request, change FunctionChange) (Function, error) {

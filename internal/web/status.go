@@ -35,6 +35,8 @@ type Queue struct {
 	MaxReceive int     `json:"max_receive,omitempty"`
 	queue.Counts
 	OldestAge float64 `json:"oldest_age"`
+	// Redrive is the last task that moved messages out of it, if any has.
+	Redrive queue.MoveTask `json:"redrive,omitzero"`
 }
 
 // Topic is a topic and the queues that it feeds.
@@ -101,11 +103,12 @@ func describe[T, U any](all []T, one func(T) U) []U {
 
 func queueOf(q *queue.Queue) Queue {
 	settings, stats := q.Settings(), q.Stats()
+	redrive, _ := latestTask(q) // most queues have none
 	return Queue{
 		Name: q.Name(), ARN: q.ARN(), FIFO: settings.FIFO,
 		Visibility: settings.VisibilityTimeout.Seconds(), Retention: settings.Retention.Seconds(),
 		DLQ: arn.Name(settings.Redrive.DeadLetterTargetARN), MaxReceive: settings.Redrive.MaxReceiveCount,
-		Counts: stats.Counts, OldestAge: stats.OldestAge.Seconds(),
+		Counts: stats.Counts, OldestAge: stats.OldestAge.Seconds(), Redrive: redrive,
 	}
 }
 

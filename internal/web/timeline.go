@@ -29,6 +29,7 @@ func (s Server) timeline(r *http.Request, _ none) (Timeline, error) {
 	if err := cmp.Or(badLimit, badFlag); err != nil {
 		return Timeline{}, err
 	}
+	s.settle()
 	queue := arn.Name(s.Resolve(r.URL.Query().Get("queue")))
 	stories, more := trace.Latest(s.Journal.Tail(timelineBytes), int(min(limit, maxStories)), func(story *trace.Story) bool {
 		return (queue == "" || visited(story, queue)) && (!troubled || hadTrouble(story))

@@ -50,10 +50,6 @@ type Server struct {
 // Routes adds the dashboard and the API to r. Charts and lists of invocations
 // begin at this moment.
 func Routes(r chi.Router, s Server) {
-	if s.Doctor == nil {
-		s.Doctor = diagnose.Follow(s.Journal)
-		s.Settings = func() diagnose.Settings { return diagnose.Snapshot(s.Queues, s.Functions, s.Mappings) }
-	}
 	s.recent = &recent{clock: s.Clock}
 	s.Journal.Subscribe(s.recent.observe) // for as long as the journal lives
 	r.Route("/ui", pageRoutes)
@@ -73,6 +69,7 @@ func Routes(r chi.Router, s Server) {
 		r.Patch("/queues/{queue}", handle(s.changeQueue))
 		r.Get("/queues/{queue}/messages", handle(s.peek))
 		r.Delete("/queues/{queue}/messages", handle(s.purge))
+		r.Delete("/queues/{queue}/messages/{message}", handle(s.discard))
 		r.Post("/queues/{queue}/redrive", handle(s.redrive))
 		r.Get("/queues/{queue}/redrive", handle(s.redriveProgress))
 		r.Delete("/queues/{queue}/redrive", handle(s.cancelRedrive))

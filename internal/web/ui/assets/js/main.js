@@ -1,0 +1,119 @@
+// Shows the view that the address names, and keeps it up to date.
+
+/** @import { Page, Status, View } from "./types.js" */
+import { onSubmit } from "./actions.js";
+import { get, listen } from "./api.js";
+import { setClock } from "./clock.js";
+import { byId, h, show } from "./dom.js";
+import { go, traceLink } from "./links.js";
+import { empty } from "./parts.js";
+import { connection, navigation } from "./sidebar.js";
+import { experiment } from "./views/experiment.js";
+import { lambda } from "./views/function.js";
+import { overview } from "./views/overview.js";
+import { queue } from "./views/queue.js";
+import { timeline } from "./views/timeline.js";
+import { trace } from "./views/trace.js";
+
+/** @type {Map<string, View>} */
+const views = new Map(Object.entries({ "": overview, timeline, trace, experiment, queues: queue, functions: lambda }));
+
+/** @type {Status | undefined} */
+let status;
+/** @type {Page & {path: string} | undefined} */
+let page;
+let live = false;
+let loads = 0; // only the latest is shown
+let busy = false;
+let stale = false;
+
+/** @param {Status} current @returns {Promise<Page>} */
+async function open(current) {
+  const [, , section = "", name = ""] = location.pathname.split("/");
+  try {
+    const view = views.get(section);
+    if (!view) throw new Error(`The dashboard has no page ${location.pathname}.`);
+    return await view(current, new URLSearchParams(location.search), decodeURIComponent(name));
+  } catch (error) {
+    const reason = /** @type {Error} */ (error).message;
+    return { title: "Nothing to show", draw: () => empty("Nothing to show", reason, h("a", { href: "/ui/" }, "Go to the overview")) };
+  }
+}
+
+async function load() {
+  if (!status) return;
+  const turn = ++loads;
+  const path = location.pathname;
+  const opened = await open(status);
+  if (turn !== loads) return;
+  const arrived = page && page.path !== path;
+  page = { ...opened, path };
+  document.title = `${page.title} · sluice`;
+  show(byId("nav"), navigation(status));
+  draw();
+  if (arrived) {
+    byId("view").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+}
+
+// After a load it rests for four times as long, so that watching a busy server takes little from it.
+async function refresh() {
+  stale = true;
+  if (busy) return;
+  busy = true;
+  while (stale && live) {
+    stale = false;
+    const start = performance.now();
+    await load();
+    await new Promise((resume) => setTimeout(resume, 4 * (performance.now() - start)));
+  }
+  busy = false;
+}
+
+let frame = 0;
+
+// A page with a countdown or a growing bar says so by data-moving, and is drawn again shortly.
+function draw() {
+  if (!page) return;
+  clearTimeout(frame);
+  const start = performance.now();
+  show(byId("view"), h("div", { "data-key": page.path }, page.draw()));
+  if (live && document.querySelector("[data-moving]")) frame = setTimeout(draw, 100 + 8 * (performance.now() - start));
+}
+
+/** @param {Status} latest */
+function take(latest) {
+  status = latest;
+  setClock(status.now);
+}
+
+listen((pushed) => {
+  live = pushed !== undefined;
+  if (pushed) take(pushed);
+  show(byId("connection"), connection(live ? status : undefined));
+  document.body.classList.toggle("offline", !live);
+  refresh();
+});
+
+addEventListener("acted", async () => {
+  take(await get("status"));
+  load();
+});
+addEventListener("popstate", load);
+addEventListener("resize", draw);
+
+addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a[href^='/ui/']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(link.getAttribute("href") ?? "");
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || /** @type {Element} */ (event.target).matches("input, textarea, select")) return;
+  event.preventDefault();
+  byId("search").querySelector("input")?.focus();
+});
+
+byId("search").onsubmit = onSubmit((values) => go(traceLink(values.message.trim())));

@@ -1,0 +1,36 @@
+/** @import { Status } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+import { h } from "./dom.js";
+import { duration, number } from "./format.js";
+import { functionPath, queuePath } from "./links.js";
+import { depthOf, isDeadLetterQueue } from "./model.js";
+
+/** @param {string} path @param {string} label @param {Child} [extra] */
+function item(path, label, extra) {
+  const href = `/ui/${path}`;
+  return h("a", { href, "data-key": href, "aria-current": location.pathname === href && "page" }, h("span", { class: "clip" }, label), extra);
+}
+
+/** @param {Status} status */
+export function navigation(status) {
+  const queues = status.queues.map((q) => {
+    const tone = isDeadLetterQueue(q, status) ? "bad" : "";
+    return item(queuePath(q, status), q.name, depthOf(q) > 0 && h("span", { class: `tally ${tone}` }, number(depthOf(q))));
+  });
+  const functions = status.functions.map((f) =>
+    item(functionPath(f.name), f.name, f.running > 0 && h("span", { class: "tally busy" }, `${f.running} running`)));
+  return [
+    item("", "Overview"), item("timeline", "Timeline"), item("experiment", "Experiment"),
+    queues.length > 0 && h("h2", { "data-key": "queues" }, "Queues"), queues,
+    functions.length > 0 && h("h2", { "data-key": "functions" }, "Functions"), functions,
+  ];
+}
+
+/** @param {Status | undefined} status undefined if the server does not answer */
+export function connection(status) {
+  if (!status) return h("p", { class: "light bad", role: "alert" }, "Disconnected. Is sluice serve running?");
+  return [
+    h("p", { class: "light good" }, `Live · ${status.region}`),
+    status.skipped >= 1 && h("p", {}, `Clock ${duration(status.skipped)} ahead`),
+  ];
+}

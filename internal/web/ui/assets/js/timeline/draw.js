@@ -1,0 +1,127 @@
+// Draws stories on one time axis, a row each.
+
+/** @import { Story } from "../types.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { Scale } from "./scale.js" */
+/** @import { Bar, Shapes } from "./shapes.js" */
+import { now } from "../clock.js";
+import { byId, h, svg } from "../dom.js";
+import { count, duration, excerpt, shortId, timeOfDay } from "../format.js";
+import { traceLink } from "../links.js";
+import { badge } from "../parts.js";
+import { scaleOf } from "./scale.js";
+import { extentOf, shapesOf } from "./shapes.js";
+
+const laneHeight = 28;
+const inset = 7; // above a row's first lane, and below its last
+const [bandHeight, runHeight] = [24, 14];
+
+const fateTones = { succeeded: "good", dead_lettered: "bad", lost: "bad", filtered: "", unfinished: "" };
+
+/** @param {Story} story */
+export const verdict = (story) => [
+  badge(story.fate.replace("_", "-"), fateTones[story.fate]), " ",
+  story.duplicates > 0 && badge(count(story.duplicates, "duplicate"), "duplicate"),
+];
+
+/** @param {number} x */
+const percent = (x) => `${x.toFixed(3)}%`;
+
+/** @param {number} lane */
+const middleOf = (lane) => inset + (lane + 0.5) * laneHeight;
+
+// The columns beside the axis are as in timeline.css.
+const axisWidth = () => Math.max(200, byId("view").clientWidth - (innerWidth > 860 ? 440 : 50));
+
+/** @param {Story[]} stories at least one */
+export function drawTimeline(stories) {
+  const time = now();
+  const rows = stories.map((story) => shapesOf(story, time));
+  const moving = rows.some((row) => row.moving);
+  const width = axisWidth();
+  const scale = scaleOf([...rows.flatMap(extentOf), ...(moving ? [{ from: time, to: time }] : [])], width);
+  const start = stories[0].steps[0]?.time;
+  return h("section", { class: "card timeline", "aria-label": "Timeline", "data-key": "timeline", "data-moving": moving },
+    h("div", { class: "axis", "aria-hidden": "true" }, h("span", {}, start && `from ${timeOfDay(start)}`), axis(scale, width)),
+    h("div", { class: "rows" },
+      backdrop(scale, moving && scale.x(time)),
+      stories.map((story, i) =>
+        h("a", { class: "row", href: traceLink(story.id), "data-key": story.id },
+          h("span", { class: "who" },
+            h("span", { class: "clip" }, h("b", { class: "mono" }, shortId(story.id)), " ", h("small", {}, story.queue)),
+            h("span", { class: "clip mono body" }, excerpt(story.body))),
+          track(rows[i], scale, width),
+          h("span", { class: "verdict" }, verdict(story))))),
+    legend(rows, scale));
+}
+
+/** @param {Scale} scale @param {number} width */
+function axis({ ticks, folds }, width) {
+  const pixel = 100 / width;
+  const labelled = folds.filter((fold) => fold.right - fold.left > 30 * pixel);
+  let last = -Infinity;
+  /** @param {number} x */
+  const isClear = (x) => x - last > 60 * pixel && labelled.every((fold) => x < fold.left - 10 * pixel || x > fold.right + 10 * pixel);
+  return svg("svg", { class: "track", height: 30 },
+    ticks.map(({ x, label }) => {
+      if (!isClear(x)) return false;
+      last = x;
+      return svg("text", { x: percent(x), y: 20 }, label);
+    }),
+    labelled.map((fold) =>
+      svg("text", { class: "folded", x: percent((fold.left + fold.right) / 2), y: 20 }, `‹${duration((fold.to - fold.from) / 1000)}›`)));
+}
+
+/** @param {Scale} scale @param {number | false} present */
+function backdrop({ ticks, folds }, present) {
+  /** @param {number} x @param {string} kind */
+  const rule = (x, kind) => svg("line", { class: kind, x1: percent(x), x2: percent(x), y2: "100%" });
+  return h("div", { class: "backdrop", "aria-hidden": "true" },
+    svg("svg", { class: "track" },
+      ticks.map(({ x }) => rule(x, "grid")),
+      folds.map(({ left, right }) => svg("rect", { class: "fold", x: percent(left), width: percent(right - left), height: "100%" })),
+      present !== false && rule(present, "now")));
+}
+
+/** @param {Shapes} shapes @param {Scale} scale @param {number} width */
+function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, width) {
+  /** @param {Bar} bar @param {number} height */
+  const box = ({ from, to, lane }, height) =>
+    ({ x: percent(x(from)), width: percent(Math.max(x(to) - x(from), 300 / width)), y: middleOf(lane) - height / 2, height });
+  /** @param {Bar} bar @param {number} height */
+  const rect = (bar, height) => svg("rect", { class: bar.kind, rx: 3, ...box(bar, height) }, svg("title", {}, bar.title));
+  /** @param {Bar} run */
+  const label = ({ from, to, lane, label = "" }) => {
+    const room = ((x(to) - x(from)) * width) / 100 - 14;
+    const text = [label, label.split(" ")[0]].find((t) => t.length * 6 < room);
+    return text && svg("text", { class: "label", x: percent(x(from)), dx: 8, y: middleOf(lane) + 3.5 }, text);
+  };
+  return svg("svg", { class: "track", height: lanes * laneHeight + 2 * inset, "aria-hidden": "true" },
+    svg("line", { class: "life", x1: percent(x(life.from)), x2: percent(x(life.to)), y1: middleOf(0), y2: middleOf(0) }),
+    bands.map((band) => rect(band, bandHeight)),
+    runs.map((run) => rect(run, runHeight)),
+    overruns.map((overrun) => rect(overrun, runHeight)),
+    links.map(({ at, lanes: [a, b] }) => svg("line", { class: "link", x1: percent(x(at)), x2: percent(x(at)), y1: middleOf(a), y2: middleOf(b) })),
+    runs.map(label),
+    marks.map(({ at, lane, kind, title }) =>
+      svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: percent(x(at)), y: middleOf(lane) }, svg("title", {}, title))));
+}
+
+/**
+ * Explains what is drawn, and nothing else.
+ * @param {Shapes[]} rows @param {Scale} scale
+ */
+function legend(rows, scale) {
+  /** @param {string} text @param {number} width @param {Child} picture */
+  const key = (text, width, picture) => h("li", {}, svg("svg", { width, height: 18, "aria-hidden": "true" }, picture), text);
+  /** @param {string} kind @param {number} [height] */
+  const swatch = (kind, height = 12) => svg("rect", { class: kind, x: 1, y: 9 - height / 2, width: 24, height, rx: 3 });
+  const marks = new Set(rows.flatMap((row) => row.marks.map((mark) => mark.kind)));
+  return h("ul", { class: "legend" },
+    key("hidden by the visibility timeout", 26, swatch("band", 16)),
+    key("handler runs", 26, swatch("run")),
+    rows.some((row) => row.overruns.length > 0) && key("runs on, no longer hidden", 26, swatch("overrun")),
+    rows.some((row) => row.runs.some((run) => run.kind.includes("duplicate"))) && key("duplicate", 26, swatch("run duplicate")),
+    scale.folds.length > 0 && key("idle or skipped time, folded", 26, swatch("fold", 16)),
+    [...marks].sort().map((kind) => key(kind, 18, svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: 9, y: 9 }))));
+}

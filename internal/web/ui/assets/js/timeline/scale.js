@@ -1,0 +1,82 @@
+// The time axis. It is linear wherever a handler runs, so that bars and bands
+// compare truly, and folds each long stretch in which nothing happened, whether
+// that was waited out or skipped.
+
+/** @typedef {{from: number, to: number}} Span in milliseconds */
+/** @typedef {Span & {left: number, right: number}} Piece with its place on the axis, from 0 to 100 */
+/** @typedef {{x: (time: number) => number, folds: Piece[], ticks: {x: number, label: string}[]}} Scale */
+
+const shortestFold = 1500;
+const foldWidth = 56; // in pixels, while there is room
+const tickSpacing = 76;
+const margin = 12; // between a fold or an edge and what is next to it
+
+/**
+ * @param {Span[]} spans at least one; an instant is a span of no length
+ * @param {number} width of the axis, in pixels
+ * @returns {Scale}
+ */
+export function scaleOf(spans, width) {
+  const stretches = merge(spans);
+  const percent = 100 / width;
+  const fold = Math.min(foldWidth * percent, 30 / (stretches.length - 1));
+  const pad = Math.min(margin * percent, 10 / stretches.length);
+  const room = 100 - fold * (stretches.length - 1) - 2 * pad * stretches.length;
+  const total = stretches.reduce((sum, s) => sum + s.to - s.from, 0);
+  const rate = room / Math.max(total, 1);
+
+  let left = pad;
+  const pieces = stretches.map((stretch) => {
+    const piece = { ...stretch, left, right: left + (stretch.to - stretch.from) * rate };
+    left = piece.right + pad + fold + pad;
+    return piece;
+  });
+  return {
+    x(time) {
+      const i = Math.max(0, pieces.findLastIndex((p) => p.from <= time));
+      const [piece, next] = [pieces[i], pieces.at(i + 1)];
+      if (time <= piece.to || !next) return piece.left + (time - piece.from) * rate;
+      return piece.right + ((time - piece.to) / (next.from - piece.to)) * (next.left - piece.right);
+    },
+    folds: pieces.slice(1).map((next, i) => ({ from: pieces[i].to, to: next.from, left: pieces[i].right + pad, right: next.left - pad })),
+    ticks: ticksOf(pieces, rate, tickSpacing * percent),
+  };
+}
+
+/**
+ * Joins the spans that no fold parts. A gap folds if it is longer than every span.
+ * @param {Span[]} spans
+ */
+function merge(spans) {
+  const longestGap = spans.reduce((most, s) => Math.max(most, s.to - s.from), shortestFold);
+  /** @type {Span[]} */
+  const stretches = [];
+  for (const span of spans.toSorted((a, b) => a.from - b.from)) {
+    const last = stretches.at(-1);
+    if (last && span.from - last.to <= longestGap) last.to = Math.max(last.to, span.to);
+    else stretches.push({ from: span.from, to: span.to });
+  }
+  return stretches;
+}
+
+/**
+ * Marks round numbers of seconds since the axis began.
+ * @param {Piece[]} pieces
+ * @param {number} rate of the axis to a millisecond
+ * @param {number} spacing the least between two ticks
+ */
+function ticksOf(pieces, rate, spacing) {
+  const least = spacing / rate;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((n) => n * power >= least) ?? 10);
+  const decimals = Math.max(0, Math.ceil(3 - Math.log10(step)));
+  const origin = pieces[0].from;
+  return pieces.flatMap((piece) => {
+    const ticks = [];
+    for (let n = Math.ceil((piece.from - origin) / step); n * step <= piece.to - origin; n++) {
+      const x = piece.left + (n * step - (piece.from - origin)) * rate;
+      ticks.push({ x, label: n === 0 ? "0" : `${((n * step) / 1000).toFixed(decimals)}s` });
+    }
+    return ticks;
+  });
+}

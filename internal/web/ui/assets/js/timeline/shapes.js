@@ -1,0 +1,103 @@
+// Turns a story into shapes in time. Receives that overlap get lanes of their own.
+
+/** @import { Receive, Run, Story } from "../types.js" */
+/** @import { Span } from "./scale.js" */
+import { instant } from "../clock.js";
+import { duration } from "../format.js";
+
+/** @typedef {Span & {lane: number, kind: string, title: string, label?: string}} Bar */
+/** @typedef {{at: number, lane: number, kind: string, title: string}} Mark */
+/** @typedef {{at: number, lanes: [number, number]}} Link from a band's end to the receive that followed */
+/** @typedef {{lanes: number, life: Span, bands: Bar[], runs: Bar[], overruns: Bar[], marks: Mark[], links: Link[], moving: boolean}} Shapes */
+
+// Beyond this many, receives share the last lane.
+const mostLanes = 8;
+
+/** The steps by which a message leaves a queue, and their marks. @type {Record<string, string>} */
+const departures = {
+  "deleted": "deleted", "dead-lettered": "dead-lettered", "redriven": "redriven",
+  "retention-expired": "dropped", "purged": "dropped", "discarded": "dropped",
+};
+/** @type {Record<string, string>} */
+const stepMarks = { ...departures, "sent": "sent", "throttled": "throttled", "visibility-changed": "heartbeat" };
+
+/** @param {Story} story @param {number} now @returns {Shapes} */
+export function shapesOf(story, now) {
+  const times = story.steps.map((step) => instant(step.time));
+  const left = times.filter((_, i) => story.steps[i].kind in departures);
+  /** @type {Shapes} */
+  const shapes = {
+    lanes: 1, life: { from: times[0] ?? now, to: times.at(-1) ?? now },
+    bands: [], runs: [], overruns: [], marks: [], links: [], moving: false,
+  };
+  /** @type {number[]} */
+  const busyUntil = [];
+  const lanes = story.receives.map((receive) => {
+    const from = instant(receive.at);
+    const free = busyUntil.findIndex((until) => until <= from);
+    const lane = free >= 0 ? free : Math.min(busyUntil.length, mostLanes - 1);
+    busyUntil[lane] = addReceive(shapes, receive, lane, left.find((at) => at >= from) ?? Infinity, now);
+    return lane;
+  });
+  shapes.lanes = Math.max(1, busyUntil.length);
+  story.steps.forEach((step, i) => {
+    const kind = stepMarks[step.kind];
+    if (kind) shapes.marks.push({ at: times[i], kind, title: step.text, lane: step.receive ? lanes[step.receive - 1] : laneAt(shapes, times[i]) });
+  });
+  return shapes;
+}
+
+/**
+ * Returns the lane of the last receive before a time, which a step of no receive follows from.
+ * @param {Shapes} shapes @param {number} time
+ */
+const laneAt = (shapes, time) => shapes.bands.findLast((band) => band.from <= time)?.lane ?? 0;
+
+/**
+ * @param {Shapes} shapes
+ * @param {Receive} receive
+ * @param {number} lane
+ * @param {number} leftAt when the message left its queue, which ends any band
+ * @param {number} now
+ * @returns {number} when the lane is free again
+ */
+function addReceive(shapes, receive, lane, leftAt, now) {
+  const from = instant(receive.at);
+  const visibleAt = instant(receive.visible_at ?? receive.at);
+  const to = Math.min(visibleAt, leftAt);
+  const previous = shapes.bands.at(-1);
+  if (previous && previous.lane !== lane) shapes.links.push({ at: from, lanes: [previous.lane, lane] });
+  shapes.bands.push({ from, to, lane, kind: "band", title: `Receive #${receive.count}: hidden for ${duration((visibleAt - from) / 1000)}` });
+  shapes.moving ||= to > now;
+
+  const { run } = receive;
+  if (!run) return to;
+  const span = { from: instant(run.start), to: run.end ? instant(run.end) : Math.max(now, instant(run.start)) };
+  const took = duration((span.to - span.from) / 1000);
+  const kind = kindOf(run);
+  const label = `#${receive.count} ${run.duplicate ? "duplicate" : took}`;
+  const title = `Run #${receive.count} of ${run.function}${run.duplicate ? ", a duplicate" : ""}: ${kind}, ${took}. ${run.error ?? ""}`;
+  shapes.runs.push({ ...span, lane, title, label, kind: `run ${kind} ${run.duplicate ? "duplicate" : ""}` });
+  shapes.moving ||= !run.end;
+  if (receive.visible_at && span.to > visibleAt && visibleAt <= leftAt) {
+    const over = { from: Math.max(visibleAt, span.from), to: span.to };
+    shapes.overruns.push({ ...over, lane, kind: "overrun", title: `${title}It outlived its visibility timeout by ${duration((span.to - visibleAt) / 1000)}.` });
+  }
+  if (kind === "failed" || kind === "timed-out") shapes.marks.push({ at: span.to, lane, kind, title });
+  return run.end ? Math.max(to, span.to) : Infinity;
+}
+
+/** @param {Run} run */
+function kindOf(run) {
+  if (!run.end) return "running";
+  if (run.outcome === "timed-out") return "timed-out";
+  return run.failed || run.outcome !== "returned" ? "failed" : "succeeded";
+}
+
+/**
+ * Returns what the axis must have room for. A band is only its two ends, so that a long wait can fold.
+ * @param {Shapes} shapes
+ * @returns {Span[]}
+ */
+export const extentOf = ({ life, bands, runs, marks }) =>
+  [life.from, ...bands.flatMap((b) => [b.from, b.to]), ...marks.map((m) => m.at)].map((at) => ({ from: at, to: at })).concat(runs);

@@ -1,0 +1,130 @@
+/** @import { Charts, Message, Queue, Status, View } from "../types.js" */
+import { act, ask, onSubmit } from "../actions.js";
+import { call, get } from "../api.js";
+import { depthChart } from "../charts.js";
+import { instant, now } from "../clock.js";
+import { formatted } from "../code.js";
+import { h } from "../dom.js";
+import { queueFigures } from "../flow.js";
+import { count, duration, excerpt, number, shortId, timeOfDay } from "../format.js";
+import { addressOf, go, here, queuePath, traceLink, withQuery } from "../links.js";
+import { deadLetterQueueOf, depthOf, isDeadLetterQueue } from "../model.js";
+import { badge, button, empty, facts, figure, heading, listRow, tabs } from "../parts.js";
+import { sendButton } from "../send.js";
+
+const pageSize = 25;
+/** @type {[string, string | null][]} */
+const states = [["All", null], ["Visible", "visible"], ["In flight", "in-flight"], ["Delayed", "delayed"]];
+
+/** @type {View} */
+export async function queue(status, query, name) {
+  const q = status.queues.find((q) => addressOf(q, status) === name);
+  if (!q) throw new Error(`There is no queue "${name}".`);
+  const path = queuePath(q, status);
+  const [state, contains, after, open] = ["state", "contains", "after", "open"].map((key) => query.get(key));
+  /** @type {[{messages: Message[], next?: number}, Charts]} */
+  const [{ messages, next }, charts] = await Promise.all([
+    get(withQuery(`${path}/messages`, { state, contains, after, limit: pageSize })), get("charts"),
+  ]);
+  const search = onSubmit(({ contains }) => go(here({ contains, after: null })));
+  const nothing = () => {
+    if (next) return empty("No match yet", "The search has paused, so as not to hold up the queue.");
+    if (depthOf(q) > 0) return empty("No message matches", "Try other text or another state.", h("a", { href: `/ui/${path}` }, "Show all"));
+    return empty("The queue is empty", "The timeline has the messages that have passed through.",
+      h("a", { href: withQuery("/ui/timeline", { queue: q.name }) }, "See the timeline"));
+  };
+  return {
+    title: q.name,
+    draw: () => [
+      heading(q.name, settings(q, status), actions(q, status)),
+      h("section", { class: "card summary" },
+        h("div", { class: "figures" }, queueFigures(q), figure("oldest", depthOf(q) > 0 ? duration(Math.round(q.oldest_age)) : "0")),
+        h("div", { class: "charts" }, depthChart(charts, q))),
+      redriveProgress(q, path),
+      h("div", { class: "toolbar", "data-key": "toolbar" },
+        tabs("State", states.map(([text, value]) => [text, here({ state: value, after: null }), value === state])),
+        h("form", { role: "search", onsubmit: search },
+          h("input", { name: "contains", type: "search", value: contains ?? "", placeholder: "Search bodies, ids and groups", "aria-label": "Search this queue" }))),
+      messages.length === 0 ? nothing() : h("ol", { class: "card list messages", "data-key": "messages" },
+        messages.map((m) => listRow(m.id, here({ open: m.id === open ? null : m.id }), cells(m), m.id === open && detail(m, path)))),
+      h("p", { class: "note actions" },
+        after && h("a", { href: here({ after: null }) }, "Back to the oldest"),
+        next !== undefined && h("a", { href: here({ after: next }) }, messages.length < pageSize ? "Search on" : "Next page")),
+    ],
+  };
+}
+
+/** @param {Queue} q @param {Status} status */
+function settings(q, status) {
+  const dlq = deadLetterQueueOf(q, status);
+  return [
+    `${q.fifo ? "FIFO" : "Standard"} queue · visibility ${duration(q.visibility)} · retention ${duration(q.retention)}`,
+    dlq && [" · to ", h("a", { href: `/ui/${queuePath(dlq, status)}` }, dlq.name), ` after ${count(q.max_receive ?? 0, "receive")}`],
+  ];
+}
+
+/** @param {Queue} q @param {Status} status */
+function actions(q, status) {
+  const path = queuePath(q, status);
+  const redrive = () => act(async () => {
+    await call("POST", `${path}/redrive`);
+    return "Moving the messages back to where they came from.";
+  });
+  const content = h("p", {}, `This deletes every message in ${q.name} for good. It has ${number(depthOf(q))} now.`);
+  const purge = () => ask({ title: `Purge ${q.name}?`, content, verb: "Purge", danger: true }, async () => {
+    await call("DELETE", `${path}/messages`);
+    return `Purged ${q.name}.`;
+  });
+  return [
+    depthOf(q) > 0 && button("Purge", purge),
+    q.visible > 0 && isDeadLetterQueue(q, status) && button("Redrive", redrive),
+    sendButton(status, addressOf(q, status)),
+  ];
+}
+
+/** @param {Queue} q @param {string} path */
+function redriveProgress({ redrive: task }, path) {
+  const cancel = () => act(async () => {
+    await call("DELETE", `${path}/redrive`);
+    return "Cancelled the redrive.";
+  });
+  return task && h("p", { class: "note actions", "data-key": "redrive" },
+    `Last redrive: ${task.status.toLowerCase()}, ${number(task.moved)} of ${number(task.to_move)} moved. ${task.failure_reason ?? ""}`,
+    task.status === "RUNNING" && button("Cancel it", cancel));
+}
+
+/** @param {Message} m */
+function cells(m) {
+  const wait = Math.max(0, Math.ceil((instant(m.visible_at) - now()) / 1000));
+  return [
+    h("b", { class: "mono" }, shortId(m.id)),
+    h("span", { class: "clip mono body" }, excerpt(m.body)),
+    h("small", {}, count(m.receive_count, "receive")),
+    h("span", { class: "state" },
+      m.state !== "visible" && h("small", { class: "countdown", "data-moving": true }, `${duration(wait)} left `),
+      badge(m.state.replace("-", " "), m.state === "in-flight" ? "info" : "")),
+  ];
+}
+
+/** @param {Message} m @param {string} path */
+function detail(m, path) {
+  const content = h("p", {}, "It leaves the queue for good. A handler that already has it runs on.");
+  const discard = () => ask({ title: `Delete message ${shortId(m.id)}?`, content, verb: "Delete", danger: true }, async () => {
+    await call("DELETE", `${path}/messages/${m.id}`);
+    return `Deleted ${shortId(m.id)}.`;
+  });
+  const attributes = Object.entries(m.attributes ?? {}).map(([name, a]) =>
+    h("span", { class: "chip", title: a.data_type }, `${name} `, h("b", {}, a.string_value ?? `${a.binary_value} (base64)`)));
+  return [
+    formatted(m.body),
+    h("div", {},
+      facts([
+        ["Id", h("span", { class: "mono" }, m.id)],
+        ["Sent", timeOfDay(m.sent_at)],
+        ["Group", m.group],
+        ["Came from", m.dead_letter_source],
+        ["Attributes", attributes.length > 0 && h("div", { class: "chips" }, attributes)],
+      ]),
+      h("div", { class: "actions" }, h("a", { class: "button", href: traceLink(m.id) }, "Trace"), button("Delete", discard))),
+  ];
+}

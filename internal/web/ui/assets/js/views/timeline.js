@@ -1,0 +1,35 @@
+/** @import { Timeline, View } from "../types.js" */
+import { getHistory } from "../api.js";
+import { h } from "../dom.js";
+import { count } from "../format.js";
+import { here, withQuery } from "../links.js";
+import { sourceQueues } from "../model.js";
+import { empty, heading, tabs } from "../parts.js";
+import { sendButton } from "../send.js";
+import { drawTimeline } from "../timeline/draw.js";
+
+const [fewRows, manyRows] = [30, 200];
+
+/** @type {View} */
+export async function timeline(status, query) {
+  const [queue, troubled] = [query.get("queue"), query.get("troubled")];
+  const limit = query.get("limit") ?? fewRows;
+  /** @type {Timeline} */
+  const { stories, more } = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
+  const names = [...new Set([...sourceQueues(status).map((q) => q.name), ...(queue ? [queue] : [])])];
+  const nothing = () => troubled
+    ? empty("No trouble lately", "No recent message was retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"))
+    : empty("No messages yet", "Each message that is sent gets a row here, with its visibility timeouts and its runs.", sendButton(status, queue ?? undefined));
+  return {
+    title: "Timeline",
+    draw: () => [
+      heading("Timeline", "A run that outlives its band lets the message be received again.", sendButton(status, queue ?? undefined)),
+      h("div", { class: "toolbar" },
+        tabs("Messages", [["All messages", here({ troubled: null }), !troubled], ["In trouble", here({ troubled: "true" }), Boolean(troubled)]]),
+        names.length > 1 && tabs("Queue", [null, ...names].map((name) => [name ?? "All queues", here({ queue: name }), name === queue]))),
+      stories.length > 0 ? drawTimeline(stories) : nothing(),
+      more && h("p", { class: "note" }, `These are the latest ${count(stories.length, "message")}. Trace finds any other. `,
+        stories.length < manyRows && h("a", { href: here({ limit: manyRows }) }, "Show more")),
+    ],
+  };
+}
