@@ -38,6 +38,8 @@ type target struct {
 // step gives the machine an event, and does what it then asks for.
 func (d *driver) step(event func(m *Machine, now time.Time)) {
 	s := d.service
+	s.options.Clock.Hold() // or it would look idle between stopping the alarm and acting
+	defer s.options.Clock.Release()
 	d.mu.Lock()
 	event(d.machine, s.options.Clock.Now())
 	actions, target := d.machine.Actions(), d.target

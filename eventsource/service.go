@@ -156,7 +156,8 @@ func (s *Service) Put(config Config) (Mapping, error) {
 	return s.Attach(config, localSource{s.options.Queues, config.Queue})
 }
 
-// Attach is Put for a queue that is not sluice's own. Config.Queue is ignored.
+// Attach is Put for a queue that is not sluice's own. Config.Queue is ignored,
+// and filters are refused.
 func (s *Service) Attach(config Config, source Source) (Mapping, error) {
 	return s.change(func() (*entry, State, error) {
 		e, err := s.draft(config, source)
@@ -250,6 +251,8 @@ func (s *Service) draft(config Config, source Source) (*entry, error) {
 			return nil, invalid("Event source region must match Lambda region %s", region(function.ARN))
 		}
 		source = localSource{local.queues, q.ARN}
+	} else if len(config.Filters) > 0 {
+		return nil, invalid("A mapping of a remote queue takes no FilterCriteria: a filter would delete real messages unseen.")
 	}
 	if err := config.CheckAgainst(q, function.Timeout); err != nil {
 		return nil, err

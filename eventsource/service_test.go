@@ -212,6 +212,43 @@ func TestFailingSourceIsTriedLessAndLessOften(t *testing.T) {
 	})
 }
 
+func TestRemoteQueueTakesNoFilter(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		m := must(w.Attach(config{Function: "f"}, remote{w.queue("q"), func() bool { return false }}))
+		_, err := w.Update(m.UUID, func(c *config) { c.Filters = []string{`{"body":["a"]}`} })
+		wantError(t, err, awserr.InvalidParameterValue, "a filter would delete real messages unseen.")
+	})
+}
+
+// watchful is an Invoker that looks at the clock as it admits an invocation.
+type watchful struct {
+	*world
+	looks func()
+}
+
+func (w watchful) Start(r eventsource.Request) (func() eventsource.Result, error) {
+	w.looks()
+	return w.world.Start(r)
+}
+
+func TestClockIsHeldWhileAnUpdateReleasesABatch(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		var idle error
+		w.options.Invoker = watchful{w, func() {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			_, idle = w.options.Clock.Idle(ctx)
+		}}
+		w.restart(nil)
+		q := w.queue("q")
+		m := w.connect(q, config{BatchWindow: time.Minute})
+		w.send(q, "", "a")
+		w.after(time.Second)
+		must(w.Update(m.UUID, disable))
+		equal(t, "held", errors.Is(idle, context.DeadlineExceeded), true)
+	})
+}
+
 func TestShutdownEndsALongPollAtOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		must(w.Attach(config{Function: "f"}, remote{w.queue("q"), func() bool { return false }}))
