@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -54,7 +53,9 @@ type asyncQueue struct {
 	table   catalog.Table[*asyncEvent]
 
 	mu      sync.Mutex // guards the fields below; taken before Service.mu
+	resumed bool
 	stopped bool
+	orphans []*asyncEvent            // restored, and waiting for their function to be declared
 	events  map[string]*asyncEvent   // by request id
 	lanes   map[string][]*asyncEvent // by function; a lane exists while someone serves it
 	backlog int
@@ -64,6 +65,7 @@ type asyncQueue struct {
 func (q *asyncQueue) load(s *Service) (err error) {
 	q.service, q.table = s, catalog.Table[*asyncEvent]{Store: s.opts.Store, Kind: "async-event"}
 	q.events, err = q.table.Load()
+	q.orphans = slices.SortedFunc(maps.Values(q.events), func(a, b *asyncEvent) int { return cmp.Compare(a.Serial, b.Serial) })
 	for _, e := range q.events {
 		q.backlog += e.size()
 		q.serial = max(q.serial, e.Serial)
@@ -72,16 +74,36 @@ func (q *asyncQueue) load(s *Service) (err error) {
 }
 
 // Resume starts the asynchronous invocations that the store held. Call it once
-// functions are declared and Deliver is ready.
+// Deliver is ready.
 func (s *Service) Resume() {
-	q := &s.async
+	s.async.mu.Lock()
+	s.async.resumed = true
+	s.async.mu.Unlock()
+	s.async.adopt()
+}
+
+// adopt schedules the restored events that can run, or never will. The others
+// stay in the store, so that starting without a function costs it no events.
+func (q *asyncQueue) adopt() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, e := range slices.SortedFunc(maps.Values(q.events), func(a, b *asyncEvent) int { return cmp.Compare(a.Serial, b.Serial) }) {
-		if e.timer == nil {
+	if !q.resumed {
+		return
+	}
+	q.orphans = slices.DeleteFunc(q.orphans, func(e *asyncEvent) bool {
+		ready := q.service.checkRunnable(e.Function) == nil || q.service.opts.Clock.Now().Sub(e.Received) >= maxEventAge
+		if ready {
 			q.schedule(e)
 		}
-	}
+		return ready
+	})
+}
+
+func (s *Service) checkRunnable(function string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.runnable(s.parse(function))
+	return err
 }
 
 func (q *asyncQueue) stop() {
@@ -101,14 +123,10 @@ func (s *Service) InvokeAsync(ctx context.Context, r Request) (requestID string,
 	if len(r.Payload) > MaxAsyncPayload {
 		return "", AsyncPayloadTooLarge(int64(len(r.Payload)))
 	}
-	ref := s.parse(r.Function)
-	s.mu.Lock()
-	_, err = s.runnable(ref)
-	s.mu.Unlock()
-	if err != nil {
+	if err := s.checkRunnable(r.Function); err != nil {
 		return "", err
 	}
-	return s.async.add(ref, r.causedBy(ctx))
+	return s.async.add(s.parse(r.Function), r.causedBy(ctx))
 }
 
 // AsyncPayloadTooLarge returns the error for an event above MaxAsyncPayload.
@@ -233,106 +251,4 @@ func (q *asyncQueue) attempt(e *asyncEvent) (finish func()) {
 			q.retry(e, time.Duration(e.Attempts)*time.Minute)
 		}
 	}
-}
-
-const success = "Success"
-
-// end tells an event's destinations of its fate, and then forgets it.
-func (q *asyncQueue) end(e *asyncEvent, rules asyncRules, condition string) {
-	s := q.service
-	ref := s.parse(e.Function)
-	actor := journal.Actor{Function: ref.name, RequestID: e.RequestID}
-	// What is delivered continues the chain, so a loop of destinations is stopped too.
-	actor.TraceHeader = follow(ref.name, e.TraceHeaders, 0).header(s.opts.Clock.Wall())
-	deliver := func(setting, target, body string, attributes ...Attribute) {
-		if target != "" && q.deliver(actor, target, body, attributes) != nil {
-			undelivered := ref.event(journal.AsyncUndelivered, e.RequestID)
-			undelivered.Target, undelivered.Detail = target, setting
-			s.record(undelivered)
-		}
-	}
-	destination := rules.OnSuccess
-	if condition != success {
-		dropped := ref.event(journal.AsyncDropped, e.RequestID)
-		dropped.Detail, dropped.Count = condition, e.Attempts
-		s.record(dropped)
-		code, message := "429", "Rate Exceeded."
-		if e.Last != nil {
-			code, message = "200", cmp.Or(e.Last.ErrorMessage, "Unhandled")
-		} else if condition == string(RecursiveInvocation) {
-			code, message = "400", condition
-		}
-		deliver("DeadLetterConfig", rules.deadLetterTarget, string(e.Payload),
-			Attribute{"RequestID", "String", e.RequestID}, Attribute{"ErrorCode", "Number", code}, Attribute{"ErrorMessage", "String", message})
-		destination = rules.OnFailure
-	}
-	looped := condition == string(RecursiveInvocation) && isFunction(destination)
-	if destination != "" && !looped {
-		deliver("DestinationConfig", destination, e.record(ref, condition, s.opts.Clock.Now()))
-	}
-
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	delete(q.events, e.RequestID)
-	q.backlog -= e.size()
-	q.table.Delete(e.RequestID)
-}
-
-func (q *asyncQueue) deliver(actor journal.Actor, target, body string, attributes []Attribute) error {
-	s := q.service
-	switch {
-	case isFunction(target):
-		if _, err := s.Get(target); err != nil {
-			return err
-		}
-		_, err := q.add(s.parse(target), Request{Payload: []byte(body), TraceHeaders: []string{actor.TraceHeader}})
-		return err
-	case s.opts.Deliver == nil:
-		return errors.ErrUnsupported
-	}
-	return s.opts.Deliver(journal.WithActor(context.Background(), actor), target, body, attributes)
-}
-
-// record returns what a destination is sent.
-func (e *asyncEvent) record(ref reference, condition string, now time.Time) string {
-	type requestContext struct {
-		RequestID   string `json:"requestId"`
-		FunctionARN string `json:"functionArn"`
-		Condition   string `json:"condition"`
-		InvokeCount int    `json:"approximateInvokeCount"`
-	}
-	type responseContext struct {
-		StatusCode      int    `json:"statusCode"`
-		ExecutedVersion string `json:"executedVersion"`
-		FunctionError   string `json:"functionError,omitempty"`
-	}
-	record := struct {
-		Version         string          `json:"version"`
-		Timestamp       string          `json:"timestamp"`
-		RequestContext  requestContext  `json:"requestContext"`
-		RequestPayload  json.RawMessage `json:"requestPayload"`
-		ResponseContext responseContext `json:"responseContext,omitzero"`
-		ResponsePayload json.RawMessage `json:"responsePayload,omitempty"`
-	}{
-		Version:        "1.0",
-		Timestamp:      now.UTC().Format("2006-01-02T15:04:05.000Z"),
-		RequestContext: requestContext{e.RequestID, ref.orLatest().arn(), condition, e.Attempts},
-		RequestPayload: asJSON(e.Payload),
-	}
-	if last := e.Last; last != nil {
-		record.ResponseContext = responseContext{StatusCode: 200, ExecutedVersion: last.Version}
-		if record.ResponsePayload = asJSON(last.Payload); last.Failed {
-			record.ResponseContext.FunctionError = "Unhandled"
-		}
-	}
-	encoded, _ := json.Marshal(record) // its raw parts are valid
-	return string(encoded)
-}
-
-// asJSON returns a payload as it is if it is JSON, and otherwise as a string.
-func asJSON(payload []byte) json.RawMessage {
-	if !json.Valid(payload) {
-		payload, _ = json.Marshal(string(payload))
-	}
-	return payload
 }

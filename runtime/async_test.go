@@ -120,8 +120,9 @@ func TestAsyncEventKeepsItsAttemptsAndItsTimeAcrossARestart(t *testing.T) {
 		h.ok(h.Shutdown(t.Context()))
 
 		h = start(t, runtime.Options{Store: store})
-		h.put(runtime.Config{Name: "f", Code: runtime.Code{Func: rawHandler{}}, Async: &runtime.AsyncConfig{OnSuccess: queueARN + "good"}})
 		h.Resume()
+		time.Sleep(time.Minute)
+		h.put(runtime.Config{Name: "f", Code: runtime.Code{Func: rawHandler{}}, Async: &runtime.AsyncConfig{OnSuccess: queueARN + "good"}})
 		h.Resume()
 		time.Sleep(time.Hour)
 		synctest.Wait()
@@ -130,6 +131,27 @@ func TestAsyncEventKeepsItsAttemptsAndItsTimeAcrossARestart(t *testing.T) {
 		contains(t, h.deliveries()[0].body, id, `"condition":"Success","approximateInvokeCount":3`, `"responsePayload":"event"`)
 		equal(t, "left in the store", len(store.kinds["async-event"]), 0)
 	})
+}
+
+func TestStoredAsyncEventWaitsForItsFunctionToBeDeclared(t *testing.T) {
+	o := stopped()
+	o.Store = newDocuments()
+	for _, function := range []string{"f", "other", "f"} {
+		h := start(t, o)
+		h.register(function, fail)
+		if stored, _ := o.Store.Documents("async-event"); len(stored) == 0 {
+			h.invokeAsync("f", "")
+			h.clock.Advance(0)
+			_, _ = h.clock.Idle(t.Context())
+		} else {
+			h.Resume()
+			h.drain()
+			equal(t, "retries beside "+function, len(h.events(journal.InvocationEnded)), map[string]int{"f": 2}[function])
+		}
+		h.ok(h.Shutdown(t.Context()))
+	}
+	stored, _ := o.Store.Documents("async-event")
+	equal(t, "left in the store", len(stored), 0)
 }
 
 func TestAsyncBacklogWaitsForProcessesAndIsNotThrottled(t *testing.T) {

@@ -22,8 +22,6 @@ func (s *Service) listenForDebugger(v *version) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch e := s.debuggers[address]; {
-	case s.closed:
-		return ErrClosed
 	case e != nil && e.version.Name != v.Name:
 		return invalid("function %s has the debug address %s, as %s does; give each its own", v.Name, address, e.version.Name)
 	case e != nil:

@@ -271,6 +271,9 @@ func CheckRevision(given, current string) error {
 // install makes c a function's $LATEST, and lets adjust see the function and
 // the version that it replaced before anyone else does. The caller holds s.changing.
 func (s *Service) install(c Config, adjust func(f *function, old *version)) error {
+	if s.running.Err() != nil {
+		return ErrClosed
+	}
 	c = c.withDefaults()
 	if err := c.Validate(); err != nil {
 		return err
@@ -283,15 +286,13 @@ func (s *Service) install(c Config, adjust func(f *function, old *version)) erro
 	if err == nil {
 		err = s.swap(v, adjust)
 	}
+	s.async.adopt()
 	return cmp.Or(err, s.settle())
 }
 
 func (s *Service) swap(v *version, adjust func(f *function, old *version)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return ErrClosed
-	}
 	if err := s.admission.Reserve(v.Name, v.ReservedConcurrency); err != nil {
 		return err
 	}

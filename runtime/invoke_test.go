@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/sluice/sluice/awserr"
@@ -142,13 +143,16 @@ func TestHandlerIsAbandonedAtItsTimeout(t *testing.T) {
 
 func TestConcurrentResponsesDoNotShareABuffer(t *testing.T) {
 	h := start(t, runtime.Options{})
-	h.register("echo", func(n int) (int, error) { return n, nil })
-	results := make([]<-chan runtime.Result, 200)
-	for i := range results {
-		results[i] = h.begin("echo", fmt.Sprint(i))
-	}
-	for i, result := range results {
-		equal(t, "response", string((<-result).Payload), fmt.Sprint(i))
+	echo := func(n int) (int, error) { return n, nil }
+	for _, handler := range []any{echo, lambda.NewHandler(echo)} {
+		h.register("echo", handler)
+		results := make([]<-chan runtime.Result, 500)
+		for i := range results {
+			results[i] = h.begin("echo", fmt.Sprint(i))
+		}
+		for i, result := range results {
+			equal(t, "response", string((<-result).Payload), fmt.Sprint(i))
+		}
 	}
 }
 

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-lambda-go/lambda"
-
 	"github.com/sluice/sluice/internal/sandbox"
 	"github.com/sluice/sluice/journal"
 )
@@ -52,7 +50,7 @@ func (c *Call) initialize(run *journal.Invocation) (failure *sandbox.Result) {
 func (s *Service) newFunc(e *environment) *sandbox.Func {
 	return &sandbox.Func{
 		Clock:   s.opts.Clock,
-		Handler: lambda.NewHandler(e.version.Code.Func),
+		Handler: e.version.Code.Func,
 		Print:   e.log.print,
 		Abandoned: func() func(time.Duration) {
 			s.mu.Lock()

@@ -33,10 +33,10 @@ func (h *harness) self(function string) (s self) {
 	return s
 }
 
-// await waits for a handler to print a line, and returns the one before it.
-func (h *harness) await(line string) (previous string) {
+// awaitHang waits for a process to say that it is hanging, and returns its line before.
+func (h *harness) awaitHang() (previous string) {
 	for text := range h.printed {
-		if text == line {
+		if text == "hanging" {
 			break
 		}
 		previous = text
@@ -46,7 +46,7 @@ func (h *harness) await(line string) (previous string) {
 
 // expire lets a process that has said that it is hanging run into its next deadline.
 func (h *harness) expire() {
-	h.await("hanging")
+	h.awaitHang()
 	for { // the process may speak before its timer is set
 		if at, ok := h.clock.Next(); ok {
 			h.clock.Advance(at.Sub(h.clock.Now()))
@@ -153,7 +153,7 @@ func TestTimeoutKillsTheProcessAndItsChildren(t *testing.T) {
 	h.put(role("f", "handler"))
 	first := h.self("f")
 	result := h.begin("f", `"fork"`)
-	pids := h.await("hanging")
+	pids := h.awaitHang()
 	h.clock.Advance(3*time.Second - time.Nanosecond)
 	equal(t, "alive just before", alive(first.PID), true)
 	h.clock.Advance(time.Nanosecond)
@@ -241,7 +241,7 @@ func TestRuntimeAPIRefusesCallsOutOfOrderAndAnswersAtThePost(t *testing.T) {
 	h.put(role("f", "by-hand"))
 	for range 2 { // the first process is still busy, so the second call gets another
 		equal(t, "replies", string(h.invoke("f", "").Payload),
-			"[403InvalidStateTransition 403Forbidden 200 200 400InvalidRequestID 403InvalidStateTransition] true")
+			"[403InvalidStateTransition 403Forbidden 403Forbidden 200 200 400InvalidRequestID 403InvalidStateTransition] true")
 	}
 }
 
@@ -251,11 +251,13 @@ func TestWarmSaysWhyAProgramIsNoHandler(t *testing.T) {
 	h.put(role("broken", "broken"))
 	h.put(runtime.Config{Name: "empty", Code: runtime.Code{Dir: t.TempDir()}})
 	h.put(runtime.Config{Name: "remote"})
+	h.put(runtime.Config{Name: "foreign", Code: runtime.Code{Zip: zipOf("bootstrap", "MZ")}})
 	for name, want := range map[string]string{
-		"hello":  "function hello ended (exit status 0) before it asked for an event; a Go handler's main must call lambda.Start",
-		"broken": "function broken ended (exit status 127) before",
-		"empty":  "function empty cannot start: Couldn't find valid bootstrap(s)",
-		"remote": "function remote has no local code",
+		"hello":   "function hello ended (exit status 0) before it asked for an event; a Go handler's main must call lambda.Start",
+		"broken":  "function broken ended (exit status 127) before",
+		"empty":   "function empty cannot start: Couldn't find valid bootstrap(s)",
+		"foreign": "bootstrap is not a program for this machine",
+		"remote":  "function remote has no local code",
 	} {
 		contains(t, fmt.Sprint(h.Warm(t.Context(), name)), want)
 	}
@@ -303,7 +305,7 @@ func TestAtMaxProcessesCallsWaitAndIdleProcessesMakeWay(t *testing.T) {
 	equal(t, "free beside an idle process", freed.Load(), 1)
 
 	hanging := h.begin("b", `"hang"`)
-	h.await("hanging")
+	h.awaitHang()
 	equal(t, "the idle process is alive", alive(idle), false)
 	h.WhenFree("a", func() {
 		freed.Add(1)
@@ -342,7 +344,7 @@ func TestShutdownStopsEveryProcess(t *testing.T) {
 	h := start(t, o)
 	h.put(role("f", "handler"))
 	running, waiting := h.begin("f", `"fork"`), h.begin("f", `""`)
-	pids := h.await("hanging")
+	pids := h.awaitHang()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	contains(t, fmt.Sprint(h.Shutdown(ctx)), "cut short: 2")

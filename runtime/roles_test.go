@@ -130,7 +130,9 @@ func speakByHand() {
 		request, _ := http.NewRequest(method, "http://"+os.Getenv("AWS_LAMBDA_RUNTIME_API")+"/2018-06-01/runtime/"+path, strings.NewReader(body))
 		request.Close = true
 		for _, name := range header {
-			request.Header.Set(name, "http://localhost")
+			if request.Header.Set(name, "example.test"); name == "Host" {
+				request.Host = "example.test"
+			}
 		}
 		reply, err := http.DefaultClient.Do(request)
 		if err != nil {
@@ -144,6 +146,7 @@ func speakByHand() {
 	}
 	call("POST", "invocation/early/response", "")
 	call("GET", "invocation/next", "", "Origin")
+	call("GET", "invocation/next", "", "Host")
 	id := call("GET", "invocation/next", "")
 	again := call("GET", "invocation/next", "")
 	call("POST", "invocation/wrong/response", "")

@@ -3,6 +3,9 @@
 //
 //	sluice run functions/idempotent --send samples/idempotent.jsonl --timeout 10s --visibility 1s
 //
+// That makes the repeats harmless, and does not prevent them: they still use up
+// the message's receives, and it ends in the dead-letter queue.
+//
 // Its processes share their claims as files in $CLAIMS_DIR, or in a temporary
 // folder. On AWS that store would be a DynamoDB table.
 package main

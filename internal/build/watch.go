@@ -135,7 +135,7 @@ func (w *watcher) collect(ctx context.Context, giveUp <-chan time.Time) map[stri
 				continue
 			}
 			files[e.Name] = true
-		case <-w.events.Errors: // events were lost
+		case <-w.events.Errors: //nolint:errcheck // whatever it was, events may have been lost
 			files[w.path] = true
 		case <-done:
 			return files

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -199,7 +201,7 @@ func (a *api) route(c *conn, r *http.Request, body []byte) string {
 	rest, isInvocation := strings.CutPrefix(r.URL.Path, invocation)
 	id, verb, _ := strings.Cut(rest, "/")
 	switch path := r.URL.Path; {
-	case r.Header["Origin"] != nil || r.Header["Sec-Fetch-Site"] != nil || r.Header["Referer"] != nil:
+	case isFromWebPage(r):
 		return fromWebPage
 	case get && path == invocation+"next":
 		a.next(c, r.Close)
@@ -220,6 +222,14 @@ func (a *api) route(c *conn, r *http.Request, body []byte) string {
 		return ""
 	}
 	return noSuchCall
+}
+
+// isFromWebPage reports whether a browser sent r, for a page of another site or
+// for one whose name has been rebound to this machine.
+func isFromWebPage(r *http.Request) bool {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	_, notAddress := netip.ParseAddr(host)
+	return r.Header["Origin"] != nil || r.Header["Sec-Fetch-Site"] != nil || notAddress != nil && strings.Contains(host, ".")
 }
 
 // next ends the invocation that was answered, and waits for another. Asked

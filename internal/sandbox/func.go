@@ -8,10 +8,12 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambda/handlertrace"
 	"github.com/aws/aws-lambda-go/lambda/messages"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
@@ -25,15 +27,16 @@ import (
 // abandoned: its context ends and its result is discarded.
 type Func struct {
 	Clock *clock.Clock
-	// Handler must be this sandbox's own, since it answers from a pooled buffer.
-	Handler lambda.Handler
+	// Handler is anything that [CheckHandler] passes.
+	Handler any
 	// Print is given the errors that aws-lambda-go would log.
 	Print func(line string)
 	// Abandoned is told of an invocation left running, and returns a function
 	// to be told how much later it ended.
 	Abandoned func() (ended func(overrun time.Duration))
 
-	gone atomic.Bool
+	wrapped lambda.Handler // this sandbox's own, since it answers from a pooled buffer
+	gone    atomic.Bool
 }
 
 // CheckHandler says what is wrong with a handler's signature. aws-lambda-go
@@ -67,6 +70,9 @@ func (f *Func) Invoke(ctx context.Context, in *Invocation) Result {
 	running := newHandlerContext(ctx, in, start.Add(in.left()))
 	answer, expired := make(chan Result, 1), make(chan struct{})
 	defer f.Clock.AfterWall(in.left(), func() { close(expired) })()
+	if f.wrapped == nil {
+		f.wrapped = lambda.NewHandler(f.Handler)
+	}
 	go f.run(running, in, answer)
 
 	var r Result
@@ -106,14 +112,38 @@ func (f *Func) run(ctx context.Context, in *Invocation, answer chan<- Result) {
 		}
 		answer <- r
 	}()
-	switch response, err := f.Handler.Invoke(ctx, in.Payload); {
+	switch response, err := f.call(ctx, in.Payload); {
 	case err != nil:
 		r = errored(err, nil)
 	case len(response) > MaxResponse:
 		r = tooLarge()
 	default:
-		r = Result{Outcome: journal.Returned, Payload: bytes.Clone(response)}
+		r = Result{Outcome: journal.Returned, Payload: response}
 	}
+}
+
+// encoding is held from a shared handler's return until its response is copied.
+var encoding sync.Mutex
+
+// call returns a copy of the response, which aws-lambda-go has already given
+// back to its pool. A handler that the user made with lambda.NewHandler has one
+// pool for every sandbox, so its invocations take turns to encode.
+func (f *Func) call(ctx context.Context, payload []byte) ([]byte, error) {
+	if shared := any(f.wrapped) == f.Handler; shared {
+		var locked atomic.Bool
+		ctx = handlertrace.NewContext(ctx, handlertrace.HandlerTrace{ResponseEvent: func(context.Context, any) {
+			if !locked.Swap(true) {
+				encoding.Lock()
+			}
+		}})
+		defer func() {
+			if locked.Swap(true) {
+				encoding.Unlock()
+			}
+		}()
+	}
+	response, err := f.wrapped.Invoke(ctx, payload)
+	return bytes.Clone(response), err
 }
 
 // State implements [Sandbox].

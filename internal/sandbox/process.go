@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,9 @@ func Start(c Command) (*Process, error) {
 	c.Env = append(slices.Clip(c.Env), "AWS_LAMBDA_RUNTIME_API="+a.listener.Addr().String())
 	cmd, err := c.spawn(w)
 	if err != nil {
-		a.close()
+		if a.close(); errors.Is(err, syscall.ENOEXEC) {
+			err = fmt.Errorf("%s is not a program for this machine; build it with GOOS=%s GOARCH=%s", c.Args[0], runtime.GOOS, runtime.GOARCH)
+		}
 		return nil, errors.Join(err, r.Close())
 	}
 	c.Reaper.add(cmd.Process.Pid)
