@@ -134,15 +134,15 @@ func TestABatchingWindowStaysOpenBetweenAdvances(t *testing.T) {
 
 func TestMessagesSentBeforeADrainFormTheSameBatches(t *testing.T) {
 	sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
-		orders := s.NewQueue("orders", succeed, sluicetest.Config{})
-		for _, round := range []string{"a b c", "d e"} {
+		orders := s.NewQueue("orders", succeed, sluicetest.Config{BatchSize: 2})
+		for _, round := range []string{"a b c d e", "f g"} {
 			for body := range strings.FieldsSeq(round) {
 				orders.Send(body)
 				time.Sleep(time.Second)
 			}
 			s.Drain()
 		}
-		equal(t, "batches", batches(s), []string{"a b c", "d e"})
+		equal(t, "batches", batches(s), []string{"a b", "c d", "e", "f g"})
 	})
 }
 

@@ -1,6 +1,8 @@
 package sluicetest
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -23,6 +25,7 @@ type record struct {
 // sent is a message as it was sent.
 type sent struct {
 	id, queueARN, group string
+	index               int // in the order of sending
 	body                string
 	cut                 bool // body may be only the part that the journal keeps
 	succeededAt         int  // the receive count of its first delivery to succeed, or 0
@@ -51,7 +54,7 @@ func (r *record) observe(e journal.Event) {
 	switch e.Kind {
 	case journal.Sent:
 		for _, m := range e.Messages {
-			s := &sent{id: m.ID, queueARN: e.Queue, group: m.Group, body: m.Body, cut: m.Size > journal.MaxBody}
+			s := &sent{index: len(r.order), id: m.ID, queueARN: e.Queue, group: m.Group, body: m.Body, cut: m.Size > journal.MaxBody}
 			r.order, r.messages[m.ID] = append(r.order, s), s
 		}
 	case journal.InvocationStarted:
@@ -112,10 +115,24 @@ func (r *record) find(id string) (_ sent, ok bool) {
 	return sent{}, false
 }
 
+// invocations returns every run by its start, and simultaneous ones by their first
+// message, since the journal has those in any order.
 func (r *record) invocations() []run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return values(r.runs)
+	first := func(of run) (index, receiveCount int) {
+		if batch := of.started.Messages; len(batch) > 0 && r.messages[batch[0].ID] != nil {
+			return r.messages[batch[0].ID].index, batch[0].ReceiveCount
+		}
+		return -1, 0
+	}
+	runs := values(r.runs)
+	slices.SortStableFunc(runs, func(a, b run) int {
+		aIndex, aCount := first(a)
+		bIndex, bCount := first(b)
+		return cmp.Or(a.started.Time.Compare(b.started.Time), aIndex-bIndex, aCount-bCount)
+	})
+	return runs
 }
 
 func values[T any](pointers []*T) []T {

@@ -101,7 +101,8 @@ type Invocation struct {
 }
 
 // Invocations returns the invocations of every function, in the order in which
-// they started.
+// they started. Of two that started together, the one with the older first message
+// comes first.
 func (s *Server) Invocations() []Invocation {
 	runs := s.record.invocations()
 	invocations := make([]Invocation, len(runs))

@@ -26,7 +26,7 @@ func TestATemplateGivesItsSettingsToAHandler(t *testing.T) {
 		equal(t, "time to drain", s.Drain(), 20*time.Minute)
 		s.WantFate(good, sluicetest.Succeeded)
 		s.WantDeliveries(bad, 2)
-		equal(t, "batches", slices.Sorted(slices.Values(batches(s))), []string{"a poison", "b", "poison"})
+		equal(t, "batches", batches(s), []string{"a poison", "b", "poison"})
 		equal(t, "dead letters", s.Queue("Failed").Bodies(), []string{"poison"})
 	})
 }
