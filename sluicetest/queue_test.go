@@ -222,7 +222,7 @@ func TestPeekReadsADeepQueueToItsEnd(t *testing.T) {
 }
 
 func TestParallelTestsDoNotMeet(t *testing.T) {
-	for _, body := range strings.Fields("a b c d e f g h") {
+	for body := range strings.FieldsSeq("a b c d e f g h") {
 		t.Run(body, func(t *testing.T) {
 			t.Parallel()
 			sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
