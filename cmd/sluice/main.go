@@ -62,7 +62,7 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run functions:", []*cobra.Command{runCommand(), serveCommand(), checkCommand()}},
+		{"Run functions:", []*cobra.Command{runCommand(), serveCommand(), checkCommand(), labCommand()}},
 		{"Act on a running server:", []*cobra.Command{
 			sendCommand(), invokeCommand(), statusCommand(), peekCommand(), traceCommand(), doctorCommand(),
 			redriveCommand(), advanceCommand(), drainCommand(),
