@@ -79,9 +79,13 @@ func zipOf(name, content string) []byte {
 }
 
 // add unpacks a package, whole or not at all.
-func (cs *codeStore) add(sum string, archive []byte) (err error) {
+func (cs *codeStore) add(sum string, archive []byte) error {
 	if cs.dir == "" {
-		if cs.dir, err = os.MkdirTemp("", "sluice-code-"); err != nil {
+		parent, err := filepath.Abs(os.TempDir())
+		if err != nil {
+			return err
+		}
+		if cs.dir, err = os.MkdirTemp(parent, "sluice-code-"); err != nil {
 			return err
 		}
 		cs.temporary = true

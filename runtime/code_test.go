@@ -49,7 +49,8 @@ func packagesIn(dir string) int {
 
 func TestCreatedFunctionIsBackAfterARestartAndADeclaredOneIsNot(t *testing.T) {
 	o := stopped()
-	o.Store, o.Dir = newDocuments(), filepath.Join(t.TempDir(), "code")
+	t.Chdir(t.TempDir())
+	o.Store, o.Dir = newDocuments(), "code"
 	h := start(t, o)
 	c := uploaded("first")
 	c.ReservedConcurrency = new(7)
@@ -67,7 +68,7 @@ func TestCreatedFunctionIsBackAfterARestartAndADeclaredOneIsNot(t *testing.T) {
 	h.register("f", fail) // hides the stored one, and must not cost it its code
 	h.ok(h.Shutdown(t.Context()))
 
-	moved := filepath.Join(t.TempDir(), "moved")
+	const moved = "moved"
 	h.ok(os.Rename(o.Dir, moved))
 	o.Dir = moved
 	h = start(t, o)

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -110,9 +111,13 @@ func New(o Options) (*Service, error) {
 		opts:      o,
 		table:     catalog.Table[*function]{Store: o.Store, Kind: "function"},
 		keyPrefix: "ASIA" + rand.Text()[:6],
-		code:      codeStore{dir: o.Dir},
 	}
 	var err error
+	if o.Dir != "" { // a handler starts in its own directory, where a relative path leads nowhere
+		if s.code.dir, err = filepath.Abs(o.Dir); err != nil {
+			return nil, err
+		}
+	}
 	if s.functions, err = s.table.Load(); err != nil {
 		return nil, err
 	}
