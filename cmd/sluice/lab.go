@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -117,6 +118,11 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	experiment, err := f.experiment(ctx, cmd.ErrOrStderr())
 	if err != nil {
 		return err
+	}
+	// A cell makes much garbage and keeps little, so collecting less often saves a
+	// third of the time. With many messages, the memory matters more.
+	if experiment.Messages <= 100_000 && os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(400))
 	}
 	result, err := sweepWithProgress(ctx, experiment, cmd.ErrOrStderr())
 	if err != nil {

@@ -48,7 +48,6 @@ type ledger struct {
 	indexes  map[string]int // of jobs, by message id
 	counts   Outcome
 
-	waits           []time.Duration // until success
 	compute, wasted float64
 	longest         time.Duration // invocation
 }
@@ -58,6 +57,7 @@ type account struct {
 	id                  string
 	attempts            int // by the handler
 	succeeded, timedOut bool
+	wait                time.Duration // from its send until it succeeded
 }
 
 // open starts the account of the next job.
@@ -77,7 +77,7 @@ func (s *simulation) book(in *invocation) {
 		a.timedOut = a.timedOut || in.Outcome == journal.TimedOut
 		if in.Outcome == journal.Returned && !p.failed && !a.succeeded {
 			a.succeeded, useful = true, useful+p.took
-			s.waits = append(s.waits, s.now.Sub(Epoch)-s.jobs[p.index].arrives)
+			a.wait = s.now.Sub(Epoch) - s.jobs[p.index].arrives
 		}
 	}
 	s.compute += in.Duration.Seconds()
@@ -113,26 +113,29 @@ func (s *simulation) harmOf(index int) harm {
 
 func (s *simulation) outcome() *Outcome {
 	var harms [deadLettered + 1]int
-	healthy := 0
-	for i := range s.accounts {
-		if harms[s.harmOf(i)]++; !s.jobs[i].poison {
-			healthy++
+	waits := make([]time.Duration, 0, len(s.accounts))
+	for i, a := range s.accounts {
+		harms[s.harmOf(i)]++
+		if a.succeeded {
+			waits = append(waits, a.wait)
+		} else if !s.jobs[i].poison { // or a stalled queue would look quick
+			waits = append(waits, never)
 		}
 	}
 	o := s.counts
 	o.Totals = s.tally.Totals()
 	o.Harmed, o.HealthyDeadLettered, o.HealthyUnfinished = o.Sent-harms[unharmed], harms[deadLettered], harms[unfinished]
 	o.Compute, o.Wasted = toMillisecond(s.compute), toMillisecond(s.wasted)
-	slices.Sort(s.waits)
-	o.P50, o.P99 = s.waitAt(0.5, healthy), s.waitAt(0.99, healthy)
+	slices.Sort(waits)
+	o.P50, o.P99 = waitAt(0.5, waits), waitAt(0.99, waits)
 	return &o
 }
 
-// waitAt returns a quantile of the waits of so many messages. Those that never
-// succeeded count as the longest, or a stalled queue would look quick.
-func (l *ledger) waitAt(p float64, messages int) *float64 {
-	if i := rank(p, messages); i < len(l.waits) {
-		return new(toMillisecond(l.waits[i].Seconds()))
+const never = time.Duration(math.MaxInt64)
+
+func waitAt(p float64, sorted []time.Duration) *float64 {
+	if i := rank(p, len(sorted)); i < len(sorted) && sorted[i] != never {
+		return new(toMillisecond(sorted[i].Seconds()))
 	}
 	return nil
 }

@@ -38,9 +38,9 @@ func (r *Result) recommend() Recommendation {
 func compare(a, b *Cell) int {
 	p99 := func(c *Cell) float64 { return *cmp.Or(c.P99, new(math.Inf(1))) }
 	return cmp.Or(
-		cmp.Compare(a.standing(), b.standing()),
 		cmp.Compare(a.HealthyDeadLettered+a.HealthyUnfinished, b.HealthyDeadLettered+b.HealthyUnfinished),
 		cmp.Compare(a.Harmed, b.Harmed),
+		cmp.Compare(a.risk(), b.risk()),
 		cmp.Compare(a.Settings[Visibility], b.Settings[Visibility]),
 		cmp.Compare(p99(a), p99(b)),
 		cmp.Compare(a.Wasted, b.Wasted),
@@ -48,16 +48,13 @@ func compare(a, b *Cell) int {
 	)
 }
 
-// standing ranks harm below all else. Next worst is a handler that can outlast
-// its visibility timeout with no heartbeat, which only luck keeps from harm.
-func (c *Cell) standing() (standing int) {
-	if c.Harmed > 0 {
-		standing += 2
-	}
+// risk is 1 if a handler may outlast its visibility timeout and has no heartbeat,
+// so that only luck keeps it from harm.
+func (c *Cell) risk() int {
 	if c.Settings.Misaligned() && c.Settings[Heartbeat] == 0 {
-		standing++
+		return 1
 	}
-	return standing
+	return 0
 }
 
 func (r *Result) notes(c *Cell) (notes []string) {

@@ -133,10 +133,12 @@ func (s *simulation) step(now time.Time) {
 	}
 	s.machine.Tick(now)
 	for s.err == nil {
-		if s.machine.Wants() {
-			s.poll()
-		}
+		// As in the server's driver, actions come first: a throttle may end the wish for more.
 		actions := s.machine.Actions()
+		if len(actions) == 0 && s.machine.Wants() {
+			s.poll()
+			actions = s.machine.Actions()
+		}
 		if len(actions) == 0 {
 			return
 		}

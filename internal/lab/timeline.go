@@ -18,14 +18,18 @@ type Example struct {
 }
 
 // examples picks a few messages that show what happened in a cell: the first
-// two of each kind of harm, and the first that was poison, retried, or neither.
+// two of each kind of harm, the first that was poison, retried, or neither, and
+// the one that was slowest to succeed.
 func (s *simulation) examples() (indexes []int) {
 	type kind struct {
 		harm            harm
 		poison, retried bool
 	}
-	seen := map[kind]int{}
+	seen, slowest := map[kind]int{}, 0
 	for i, a := range s.accounts {
+		if a.wait > s.accounts[slowest].wait {
+			slowest = i
+		}
 		k, wanted := kind{harm: s.harmOf(i), poison: s.jobs[i].poison}, 2
 		if k.harm == unharmed || k.poison {
 			life, _ := s.tally.Life(a.id)
@@ -34,6 +38,9 @@ func (s *simulation) examples() (indexes []int) {
 		if seen[k]++; seen[k] <= wanted {
 			indexes = append(indexes, i)
 		}
+	}
+	if !slices.Contains(indexes, slowest) {
+		indexes = append(indexes, slowest)
 	}
 	slices.SortStableFunc(indexes, func(a, b int) int { return int(s.harmOf(b) - s.harmOf(a)) })
 	return indexes

@@ -63,7 +63,7 @@ func (r Report) detail(c *lab.Cell) detail {
 		return d
 	}
 	d.Fates = plain.Number(c.Succeeded) + " succeeded, " + plain.Number(c.DeadLettered) + " dead-lettered, " +
-		plain.Number(c.Unfinished+c.Lost) + " unfinished, in " + plain.Count(c.Invocations, "invocation") + "."
+		plain.Number(c.Unfinished+c.Lost) + " unfinished"
 	for _, m := range measures {
 		value := m.of(c.Outcome)
 		d.Figures = append(d.Figures, figure{m.Title, m.format(value), m.kind == harm && value > 0})

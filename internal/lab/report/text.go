@@ -95,7 +95,7 @@ func (t *text) heatMaps(shown []Measure) {
 		}
 	}
 	t.gap()
-	t.line(t.Paint(prose.Faint, "░▒▓█ from less to more, * the cell named below"))
+	t.line(t.Paint(prose.Faint, "░▒▓█ from better to worse; * is the cell named below."))
 }
 
 // grid writes as many columns as fit, and then the rest below them.
