@@ -16,7 +16,8 @@ const (
 
 // Charts are the last minutes, oldest point first.
 type Charts struct {
-	Step float64 `json:"step"` // the seconds that a point covers
+	Step   float64 `json:"step"` // the seconds that a point covers
+	Points int     `json:"points"`
 	// Depths has, by ARN, the most messages that a queue held in each step.
 	Depths    map[string][]int        `json:"depths"`
 	Functions map[string]FunctionWork `json:"functions"`
@@ -102,7 +103,7 @@ func (t *table[P]) read(name string, step int64) []P {
 }
 
 func (s Server) charts(*http.Request, none) (Charts, error) {
-	charts := Charts{Step: chartStep.Seconds(), Depths: map[string][]int{}, Functions: map[string]FunctionWork{}}
+	charts := Charts{Step: chartStep.Seconds(), Points: chartPoints, Depths: map[string][]int{}, Functions: map[string]FunctionWork{}}
 	for _, q := range s.Queues.All() {
 		charts.Depths[q.ARN()] = s.recent.depthsOf(q.ARN(), q.Stats().Total())
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"net/http"
 
 	"github.com/sluice/sluice/journal"
@@ -25,6 +26,9 @@ type Invoked struct {
 
 func (s Server) invoke(r *http.Request, in Invoke) (Invoked, error) {
 	request := runtime.Request{Function: s.name(r, "function"), Payload: []byte(in.Payload), Tail: true}
+	if in.Payload != "" && !json.Valid(request.Payload) { // as Lambda refuses it
+		return Invoked{}, invalid(`the event is not JSON; give a value such as {"key": "value"}`)
+	}
 	if in.Async {
 		id, err := s.Functions.InvokeAsync(r.Context(), request)
 		return Invoked{RequestID: id}, err

@@ -77,6 +77,7 @@ function patchChildren(parent, model) {
     const key = keyOf(fresh);
     const fits = next && keyOf(next) === null && next.nodeName === fresh.nodeName;
     const old = key === null ? (fits ? next : null) : keyed.get(key);
+    if (key !== null) keyed.delete(key);
     if (old) patch(old, fresh);
     if (old && old === next) next = old.nextSibling;
     else parent.insertBefore(old ?? fresh, next);

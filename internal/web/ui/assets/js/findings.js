@@ -3,7 +3,7 @@ import { get } from "./api.js";
 import { plain } from "./code.js";
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
-import { traceLink } from "./links.js";
+import { traceLink, withQuery } from "./links.js";
 import { badge, facts } from "./parts.js";
 
 const tones = { harm: "bad", risk: "warning", advice: "info" };
@@ -32,5 +32,5 @@ function finding(f) {
         ["In sluice", f.fix.flag && plain(f.fix.flag)],
         ["On AWS", f.fix.command && plain(f.fix.command)],
       ])),
-    f.messages ? h("a", { href: traceLink(...f.messages) }, "See the messages") : h("a", { href: "/ui/experiment" }, "See the settings"));
+    f.messages ? h("a", { href: traceLink(...f.messages) }, "See the messages") : h("a", { href: withQuery("/ui/experiment", { on: f.mapping ?? f.queue }) }, "See the settings"));
 }

@@ -23,7 +23,7 @@ export function flow(status, charts) {
     const topics = status.topics.filter((t) => t.queues.includes(queue.name));
     const mappings = repeated ? [] : status.mappings.filter((m) => m.queue === queue.name);
     return [
-      source && h("div", { class: "drop" }, `after ${count(source.max_receive ?? 0, "receive")}`),
+      source && h("div", { class: "drop" }, `from ${source.name}, after ${count(source.max_receive ?? 0, "receive")}`),
       row(topics, queueNode(queue, status, charts, Boolean(source)), mappings.map(consumer)),
       dlq && !repeated && stage(dlq, queue),
     ];
@@ -82,7 +82,7 @@ const queueNode = (queue, status, charts, dead) =>
 
 /** @param {Mapping} m */
 const mappingArrow = (m) =>
-  h("a", { class: `arrow ${m.enabled ? "" : "paused"} ${m.running > 0 ? "flowing" : ""}`, href: "/ui/experiment" },
+  h("a", { class: `arrow ${m.enabled ? "" : "paused"} ${m.running > 0 ? "flowing" : ""}`, href: `/ui/experiment?on=${m.uuid}` },
     h("span", {}, `batches of ${number(m.batch_size)}`, m.batch_window > 0 && ` in ${duration(m.batch_window)}`, m.filters && ", filtered"),
     m.enabled ? h("span", {}, m.running > 0 ? `${number(m.running)} under way` : "polling") : badge("paused", "warning"));
 

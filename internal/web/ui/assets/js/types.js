@@ -56,7 +56,7 @@
  */
 
 /** @typedef {{invocations: number[], errors: number[], throttles: number[], longest: number[]}} Work */
-/** @typedef {{step: number, depths: Record<string, number[]>, functions: Record<string, Work>}} Charts */
+/** @typedef {{step: number, points: number, depths: Record<string, number[]>, functions: Record<string, Work>}} Charts */
 
 /**
  * @typedef {object} Finding
@@ -64,6 +64,7 @@
  * @property {"harm" | "risk" | "advice"} severity
  * @property {string} [queue]
  * @property {string} [function]
+ * @property {string} [mapping]
  * @property {string} summary
  * @property {{name: string, value: number, unit?: string}[]} [evidence]
  * @property {string} [detail]

@@ -90,11 +90,11 @@ function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, widt
     ({ x: percent(x(from)), width: percent(Math.max(x(to) - x(from), 300 / width)), y: middleOf(lane) - height / 2, height });
   /** @param {Bar} bar @param {number} height */
   const rect = (bar, height) => svg("rect", { class: bar.kind, rx: 3, ...box(bar, height) }, svg("title", {}, bar.title));
-  /** @param {Bar} run */
-  const label = ({ from, to, lane, label = "" }) => {
+  /** @param {Bar} bar */
+  const label = ({ from, to, lane, kind, labels = [] }) => {
     const room = ((x(to) - x(from)) * width) / 100 - 14;
-    const text = [label, label.split(" ")[0]].find((t) => t.length * 6 < room);
-    return text && svg("text", { class: "label", x: percent(x(from)), dx: 8, y: middleOf(lane) + 3.5 }, text);
+    const text = labels.find((t) => t.length * 5.5 < room);
+    return text && svg("text", { class: kind === "overrun" ? "label over" : "label", x: percent(x(from)), dx: 8, y: middleOf(lane) + 3.5 }, text);
   };
   return svg("svg", { class: "track", height: lanes * laneHeight + 2 * inset, "aria-hidden": "true" },
     svg("line", { class: "life", x1: percent(x(life.from)), x2: percent(x(life.to)), y1: middleOf(0), y2: middleOf(0) }),
@@ -102,9 +102,10 @@ function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, widt
     runs.map((run) => rect(run, runHeight)),
     overruns.map((overrun) => rect(overrun, runHeight)),
     links.map(({ at, lanes: [a, b] }) => svg("line", { class: "link", x1: percent(x(at)), x2: percent(x(at)), y1: middleOf(a), y2: middleOf(b) })),
-    runs.map(label),
+    [...runs, ...overruns].map(label),
     marks.map(({ at, lane, kind, title }) =>
-      svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: percent(x(at)), y: middleOf(lane) }, svg("title", {}, title))));
+      svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: percent(x(at)), y: middleOf(lane) - (kind === "heartbeat" ? bandHeight / 2 : 0) },
+        svg("title", {}, title))));
 }
 
 /**
@@ -118,10 +119,10 @@ function legend(rows, scale) {
   const swatch = (kind, height = 12) => svg("rect", { class: kind, x: 1, y: 9 - height / 2, width: 24, height, rx: 3 });
   const marks = new Set(rows.flatMap((row) => row.marks.map((mark) => mark.kind)));
   return h("ul", { class: "legend" },
-    key("hidden by the visibility timeout", 26, swatch("band", 16)),
-    key("handler runs", 26, swatch("run")),
-    rows.some((row) => row.overruns.length > 0) && key("runs on, no longer hidden", 26, swatch("overrun")),
+    key("visibility timeout", 26, swatch("band", 16)),
+    key("run", 26, swatch("run")),
+    rows.some((row) => row.overruns.length > 0) && key("run past its visibility timeout", 26, swatch("overrun")),
     rows.some((row) => row.runs.some((run) => run.kind.includes("duplicate"))) && key("duplicate", 26, swatch("run duplicate")),
-    scale.folds.length > 0 && key("idle or skipped time, folded", 26, swatch("fold", 16)),
+    scale.folds.length > 0 && key("idle or skipped", 26, swatch("fold", 16)),
     [...marks].sort().map((kind) => key(kind, 18, svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: 9, y: 9 }))));
 }

@@ -5,10 +5,22 @@
 import { instant } from "../clock.js";
 import { duration } from "../format.js";
 
-/** @typedef {Span & {lane: number, kind: string, title: string, label?: string}} Bar */
+/** @typedef {Span & {lane: number, kind: string, title: string, labels?: string[]}} Bar with labels from the longest to the shortest */
 /** @typedef {{at: number, lane: number, kind: string, title: string}} Mark */
 /** @typedef {{at: number, lanes: [number, number]}} Link from a band's end to the receive that followed */
-/** @typedef {{lanes: number, life: Span, bands: Bar[], runs: Bar[], overruns: Bar[], marks: Mark[], links: Link[], moving: boolean}} Shapes */
+
+/**
+ * @typedef {object} Shapes
+ * @property {number} lanes
+ * @property {Span} life
+ * @property {Span[]} spans each run, whole
+ * @property {Bar[]} bands
+ * @property {Bar[]} runs each up to its overrun, if it has one
+ * @property {Bar[]} overruns
+ * @property {Mark[]} marks
+ * @property {Link[]} links
+ * @property {boolean} moving whether it will look different in a moment
+ */
 
 // Beyond this many, receives share the last lane.
 const mostLanes = 8;
@@ -27,8 +39,8 @@ export function shapesOf(story, now) {
   const left = times.filter((_, i) => story.steps[i].kind in departures);
   /** @type {Shapes} */
   const shapes = {
-    lanes: 1, life: { from: times[0] ?? now, to: times.at(-1) ?? now },
-    bands: [], runs: [], overruns: [], marks: [], links: [], moving: false,
+    lanes: 1, life: { from: times[0] ?? now, to: (story.fate !== "unfinished" && left.at(-1)) || (times.at(-1) ?? now) },
+    spans: [], bands: [], runs: [], overruns: [], marks: [], links: [], moving: false,
   };
   /** @type {number[]} */
   const busyUntil = [];
@@ -75,14 +87,18 @@ function addReceive(shapes, receive, lane, leftAt, now) {
   const span = { from: instant(run.start), to: run.end ? instant(run.end) : Math.max(now, instant(run.start)) };
   const took = duration((span.to - span.from) / 1000);
   const kind = kindOf(run);
-  const label = `#${receive.count} ${run.duplicate ? "duplicate" : took}`;
+  const labels = [`#${receive.count} · ${run.duplicate ? "duplicate" : took}`, `#${receive.count}`];
   const title = `Run #${receive.count} of ${run.function}${run.duplicate ? ", a duplicate" : ""}: ${kind}, ${took}. ${run.error ?? ""}`;
-  shapes.runs.push({ ...span, lane, title, label, kind: `run ${kind} ${run.duplicate ? "duplicate" : ""}` });
-  shapes.moving ||= !run.end;
-  if (receive.visible_at && span.to > visibleAt && visibleAt <= leftAt) {
-    const over = { from: Math.max(visibleAt, span.from), to: span.to };
-    shapes.overruns.push({ ...over, lane, kind: "overrun", title: `${title}It outlived its visibility timeout by ${duration((span.to - visibleAt) / 1000)}.` });
+  const outlived = receive.visible_at !== undefined && span.to > visibleAt && visibleAt <= leftAt;
+  const exposedAt = outlived ? Math.max(visibleAt, span.from) : span.to;
+  shapes.runs.push({ from: span.from, to: exposedAt, lane, title, labels, kind: `run ${kind} ${run.duplicate ? "duplicate" : ""}` });
+  if (outlived) {
+    const over = duration((span.to - visibleAt) / 1000);
+    const why = `${title}\nIt outlived its visibility timeout by ${over}.`;
+    shapes.overruns.push({ from: exposedAt, to: span.to, lane, kind: "overrun", title: why, labels: [`${over} over`] });
   }
+  shapes.spans.push(span);
+  shapes.moving ||= !run.end;
   if (kind === "failed" || kind === "timed-out") shapes.marks.push({ at: span.to, lane, kind, title });
   return run.end ? Math.max(to, span.to) : Infinity;
 }
@@ -99,5 +115,5 @@ function kindOf(run) {
  * @param {Shapes} shapes
  * @returns {Span[]}
  */
-export const extentOf = ({ life, bands, runs, marks }) =>
-  [life.from, ...bands.flatMap((b) => [b.from, b.to]), ...marks.map((m) => m.at)].map((at) => ({ from: at, to: at })).concat(runs);
+export const extentOf = ({ life, bands, spans, marks }) =>
+  [life.from, ...bands.flatMap((b) => [b.from, b.to]), ...marks.map((m) => m.at)].map((at) => ({ from: at, to: at })).concat(spans);

@@ -31,7 +31,7 @@ const subjectsOf = (status) => [
 export async function experiment(status, query) {
   const title = "Experiment";
   const subjects = subjectsOf(status);
-  const subject = subjects.find((s) => s.id === query.get("on")) ?? subjects.at(0);
+  const subject = subjects.find((s) => s.id === query.get("on")) ?? subjects.find((s) => s.queue?.name === query.get("on")) ?? subjects.at(0);
   if (!subject) {
     return { title, draw: () => empty("Nothing to experiment on", "Give sluice serve a handler, such as functions/slow, and it gets a queue.") };
   }

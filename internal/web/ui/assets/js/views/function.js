@@ -2,6 +2,7 @@
 import { act, ask, toast } from "../actions.js";
 import { call, get } from "../api.js";
 import { workCharts, workOf } from "../charts.js";
+import { instant } from "../clock.js";
 import { formatted, plain } from "../code.js";
 import { h } from "../dom.js";
 import { functionFigures } from "../flow.js";
@@ -24,7 +25,8 @@ export async function lambda(status, query, name) {
   const listed = invocations.find((run) => run.request_id === wanted);
   if (listed && listed.start !== opened?.start) opened = await get(`${path}/invocations/${listed.request_id}`);
   const open = opened?.request_id === wanted ? opened : undefined;
-  const rows = open && !listed ? [open, ...invocations] : invocations;
+  const newest = invocations.toSorted((a, b) => instant(b.start) - instant(a.start));
+  const rows = open && !listed ? [open, ...newest] : newest;
   const invokeButton = () => button("Invoke", () => askToInvoke(name, lastEvent), "primary");
 
   /** @param {Invocation} run */

@@ -3,7 +3,7 @@ import { get } from "../api.js";
 import { plain } from "../code.js";
 import { findingList, getFindings } from "../findings.js";
 import { flow } from "../flow.js";
-import { count, duration } from "../format.js";
+import { count } from "../format.js";
 import { empty, heading } from "../parts.js";
 import { sendButton } from "../send.js";
 
@@ -15,10 +15,9 @@ export async function overview(status) {
     return { title, draw: () => empty("No queues or functions yet", advice, plain("sluice serve functions/orders")) };
   }
   const [findings, charts] = await Promise.all([getFindings(), /** @type {Promise<Charts>} */ (get("charts"))]);
-  const points = (Object.values(charts.depths)[0] ?? Object.values(charts.functions)[0]?.errors)?.length;
   const about = [
     findings.length > 0 ? `The doctor has ${count(findings.length, "finding")}.` : "The doctor finds nothing wrong.",
-    points > 0 && ` Charts and totals cover the last ${duration(points * charts.step)}.`,
+    ` Charts and totals cover the last ${count((charts.points * charts.step) / 60, "minute")}.`,
   ];
   return { title, draw: () => [heading(title, about, sendButton(status)), findingList(findings), flow(status, charts)] };
 }
