@@ -209,11 +209,11 @@ func (a *api) route(c *conn, r *http.Request, body []byte) string {
 	case post && isInvocation && verb == "response":
 		if encoded := r.Trailer.Get("Lambda-Runtime-Function-Error-Body"); encoded != "" {
 			body, _ = base64.StdEncoding.DecodeString(encoded) // a streamed response that failed midway
-			return a.answer(id, journal.Errored, body)
+			return a.answer(r, id, journal.Errored, body)
 		}
-		return a.answer(id, journal.Returned, body)
+		return a.answer(r, id, journal.Returned, body)
 	case post && isInvocation && verb == "error":
-		return a.answer(id, journal.Errored, body)
+		return a.answer(r, id, journal.Errored, body)
 	case post && path == "/2018-06-01/runtime/init/error":
 		return a.failInit(body)
 	case post && path == "/2020-01-01/extension/register":
@@ -307,7 +307,7 @@ func (c *conn) send(j *job, last bool) {
 	}
 }
 
-func (a *api) answer(requestID string, outcome journal.Outcome, body []byte) string {
+func (a *api) answer(r *http.Request, requestID string, outcome journal.Outcome, body []byte) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	j := a.job
@@ -329,7 +329,11 @@ func (a *api) answer(requestID string, outcome journal.Outcome, body []byte) str
 		j.finish()
 		return ""
 	}
-	j.stopLinger = wall.AfterWall(linger, j.finish)
+	// aws-lambda-go always asks or exits next, so under a timeout it can be waited
+	// for, and a stall of the machine does not cost a cold start.
+	if j.stopTimer == nil || !strings.HasPrefix(r.UserAgent(), "aws-lambda-go/") {
+		j.stopLinger = wall.AfterWall(linger, j.finish)
+	}
 	return reply
 }
 
