@@ -6,7 +6,8 @@
 #   sluice send orders --send ../orders.jsonl
 #
 # The function runs on this machine, so build it for this machine. The provider
-# spends 25 s on each queue, waiting for attributes that AWS is slow to spread.
+# waits for changes that AWS is slow to spread: 25 s to create each queue, and
+# two minutes to destroy it.
 
 terraform {
   required_providers {
