@@ -40,7 +40,7 @@ func TestOpenTofuAppliesAndDestroysTheSample(t *testing.T) {
 	s.aws("sqs send-message --queue-url "+s.run("tofu", "output", "-raw", "queue_url")+" --message-body", `{"id":"o-1","item":"tea","cents":250}`)
 	s.eventually("o-1: charged $2.50 for tea", "logs tail /aws/lambda/orders")
 
-	s.run("tofu", "plan", "-detailed-exitcode") // which fails if there is a change
+	s.run("tofu", "plan", "-detailed-exitcode")      // which fails if there is a change
 	t.Log(s.run("tofu", "destroy", "-auto-approve")) // the provider takes minutes to believe that a queue has gone
 	wantText(t, s.aws("sqs list-queues --query QueueUrls"), "None")
 	wantText(t, s.aws("lambda list-functions --query Functions")+s.aws("lambda list-event-source-mappings --query EventSourceMappings"), "")
