@@ -2,10 +2,11 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -70,9 +71,16 @@ func onEachConnection(addr string, work func(*client) error) error {
 	return workers.Wait()
 }
 
+// noise pads bodies. It is random, so that a store gains nothing by compressing them.
+var noise = func() string {
+	bytes := make([]byte, 6<<20)
+	_, _ = rand.Read(bytes) // it never fails
+	return base64.RawURLEncoding.EncodeToString(bytes)
+}()
+
 // fill sends the messages numbered from first up to end.
 func (l load) fill(addr, queueURL string, first, end int) error {
-	padding := strings.Repeat("x", cmp.Or(l.size, 256)-idDigits)
+	padding := cmp.Or(l.size, 256) - idDigits
 	var taken atomic.Int64
 	return onEachConnection(addr, func(c *client) error {
 		for {
@@ -82,7 +90,8 @@ func (l load) fill(addr, queueURL string, first, end int) error {
 			}
 			entries := make([]entry, min(l.batch, end-from))
 			for i := range entries {
-				entries[i].MessageBody = fmt.Sprintf("%0*d%s", idDigits, from+i, padding)
+				at := (from + i) * padding % (len(noise) - padding)
+				entries[i].MessageBody = fmt.Sprintf("%0*d%s", idDigits, from+i, noise[at:at+padding])
 				if l.groups > 0 {
 					entries[i].Group, entries[i].DeduplicationID = "g"+strconv.Itoa((from+i)%l.groups), strconv.Itoa(from+i)
 				}

@@ -12,6 +12,9 @@ import (
 func (db *DB) recover() error {
 	t := newTail()
 	for records, err := range db.values("SELECT value FROM log ORDER BY key") {
+		if err == nil {
+			records, err = unpack(records)
+		}
 		if err != nil {
 			return err
 		}
@@ -38,7 +41,7 @@ func (db *DB) fold(t *tail) error {
 		if err := db.foldDocuments(t.documents); err != nil {
 			return err
 		}
-		if err := db.foldJournal(t.runs); err != nil {
+		if err := db.foldJournal(t); err != nil {
 			return err
 		}
 		return db.shrink()
@@ -101,25 +104,30 @@ func (db *DB) foldDocuments(documents []document) error {
 	return nil
 }
 
-func (db *DB) foldJournal(runs [][]byte) error {
-	for _, run := range runs {
-		db.sealed = db.sealer.seal(db.sealed[:0], run)
-		if err := db.exec("INSERT INTO journal (value) VALUES (?)", db.sealed); err != nil {
+// foldJournal stores events in runs of about runSize.
+func (db *DB) foldJournal(t *tail) error {
+	const runSize = 256 << 10
+	var run []byte
+	for i, event := range t.events {
+		if run = append(run, t.value(event)...); len(run) < runSize && i < len(t.events)-1 {
+			continue
+		}
+		if err := db.exec("INSERT INTO journal (size, value) VALUES (?, ?)", len(run), db.pack(run)); err != nil {
 			return err
 		}
+		run = run[:0]
 	}
 	// The newest run always stays, since it says where the numbering has got to.
 	return db.exec(`
 		DELETE FROM journal WHERE key IN (
-			SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS kept
-			                 FROM (SELECT key, length(value) AS size FROM journal))
+			SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS kept FROM journal)
 			WHERE kept > ? AND key < (SELECT max(key) FROM journal))`, db.journalLimit)
 }
 
 // shrink gives back to the file system the space of a backlog that has drained,
 // a little with each fold.
 func (db *DB) shrink() error {
-	const spare, step = 4 * foldSize / 4096, 16384 // in pages
+	const spare, step = 16384, 16384 // in pages
 	var free int
 	if err := db.conn.QueryRowContext(context.Background(), "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
 		return err

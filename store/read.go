@@ -38,7 +38,7 @@ func (db *DB) Row(kind catalog.RowKind, key uint64) ([]byte, error) {
 	value := db.tail.value(db.tail.rows[kind][key])
 	db.mu.Unlock()
 	if len(value) > 0 || err != nil {
-		return value, err
+		return bytes.Clone(value), err // the tail's buffer is used again
 	}
 	var stored []byte
 	if err := db.selectRow[kind].QueryRow(int64(key)).Scan(&stored); err != nil {
@@ -74,10 +74,13 @@ func (db *DB) Documents(kind string) (map[string][]byte, error) {
 func (db *DB) Journal() (runs [][]byte, err error) {
 	err = db.read(func() error {
 		for run, err := range db.values("SELECT value FROM journal ORDER BY key") {
+			if err == nil {
+				run, err = unpack(run)
+			}
 			if err != nil {
 				return err
 			}
-			runs = append(runs, bytes.Clone(run))
+			runs = append(runs, run)
 		}
 		return nil
 	})

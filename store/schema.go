@@ -24,7 +24,7 @@ var migrations = []string{`
 	CREATE TABLE contents       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE deduplications (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE counters       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
-	CREATE TABLE journal        (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
+	CREATE TABLE journal        (key INTEGER PRIMARY KEY, size INTEGER NOT NULL, value BLOB NOT NULL) STRICT;
 	CREATE TABLE key_proof      (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, key)) STRICT;
 `}
@@ -40,7 +40,6 @@ var tables = [catalog.RowKinds]string{
 // Checkpoints sync the disk, so they are kept to one in 32 MB.
 const pragmas = `
 	PRAGMA locking_mode = EXCLUSIVE;
-	PRAGMA auto_vacuum = INCREMENTAL;
 	PRAGMA synchronous = OFF;
 	PRAGMA journal_mode = WAL;
 	PRAGMA synchronous = NORMAL;
@@ -63,7 +62,7 @@ func (db *DB) connect(path string) error {
 	if db.conn, err = db.pool.Conn(context.Background()); err != nil {
 		return err
 	}
-	if err := db.exec(pragmas); err != nil || version == len(migrations) {
+	if err := db.exec(os.Getenv("XPRE") + pragmas + os.Getenv("XPOST")); err != nil || version == len(migrations) {
 		return err
 	}
 	return db.transaction(func() error {

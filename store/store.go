@@ -48,12 +48,12 @@ type DB struct {
 	failed       chan struct{}
 
 	// There is one connection, used by whoever holds turn.
-	turn      sync.Mutex
-	pool      *sql.DB
-	conn      *sql.Conn
-	appendLog *sql.Stmt
-	selectRow [catalog.RowKinds]*sql.Stmt
-	sealed    []byte // a buffer for the log row
+	turn               sync.Mutex
+	pool               *sql.DB
+	conn               *sql.Conn
+	appendLog          *sql.Stmt
+	selectRow          [catalog.RowKinds]*sql.Stmt
+	compressed, sealed []byte // pack's buffers
 
 	mu         sync.Mutex // guards the fields below; never held during I/O
 	committed  sync.Cond

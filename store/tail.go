@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"sync"
 
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/codec"
@@ -18,9 +19,6 @@ const (
 	documentKind = 254
 	eventKind    = 255
 )
-
-// Events are stored in runs of about this size.
-const runSize = 256 << 10
 
 // document is the value of a log record of documentKind.
 type document struct {
@@ -38,21 +36,36 @@ type tail struct {
 	indexed   int
 	rows      [catalog.RowKinds]map[uint64]change
 	documents []document
-	runs      [][]byte
+	events    []change
 }
 
-// change is what has become of one row.
+// change is where a record's value is, and so what has become of a row.
 type change struct {
 	start, end int  // of its value in records; equal if it is removed
 	isNew      bool // the table does not have it
 }
 
-func newTail() *tail {
+// tails keeps the buffers of a busy store from being allocated again at each fold.
+var tails = sync.Pool{New: func() any {
 	t := new(tail)
 	for kind := range t.rows {
 		t.rows[kind] = map[uint64]change{}
 	}
 	return t
+}}
+
+func newTail() *tail { return tails.Get().(*tail) }
+
+func (t *tail) recycle() {
+	if t.records.Cap() > 4*foldSize { // one huge write has grown it
+		return
+	}
+	t.records.Reset()
+	for _, rows := range t.rows {
+		clear(rows)
+	}
+	*t = tail{records: t.records, rows: t.rows, events: t.events[:0]}
+	tails.Put(t)
 }
 
 // add appends a record, whose value is what write appends to t.records.
@@ -80,7 +93,7 @@ func (t *tail) index() error {
 		}
 		switch kind := header[0]; {
 		case kind == eventKind:
-			t.runs = appendRun(t.runs, t.value(c))
+			t.events = append(t.events, c)
 		case kind == documentKind:
 			var d document
 			if codec.Decode(t.value(c), &d) != nil {
@@ -100,17 +113,4 @@ func (t *tail) index() error {
 		t.indexed = c.end
 	}
 	return nil
-}
-
-// appendRun copies whole events to the last run, or to a new one if that is full.
-func appendRun(runs [][]byte, events []byte) [][]byte {
-	n := len(runs)
-	if n == 0 {
-		return [][]byte{bytes.Clone(events)}
-	}
-	if len(runs[n-1])+len(events) > runSize {
-		return append(runs, append(make([]byte, 0, runSize), events...))
-	}
-	runs[n-1] = append(runs[n-1], events...)
-	return runs
 }
