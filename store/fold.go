@@ -127,7 +127,7 @@ func (db *DB) foldJournal(t *tail) error {
 // shrink gives back to the file system the space of a backlog that has drained,
 // a little with each fold.
 func (db *DB) shrink() error {
-	const spare, step = 16384, 16384 // in pages
+	const spare, step = 16384, 16384 // pages: 64 MB
 	var free int
 	if err := db.conn.QueryRowContext(context.Background(), "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
 		return err

@@ -37,10 +37,12 @@ var tables = [catalog.RowKinds]string{
 }
 
 // With one connection, exclusive locking saves several system calls a commit.
-// Checkpoints sync the disk, so they are kept to one in 32 MB.
+// Checkpoints sync the disk, so they are kept to one in 32 MB. Syncing is off only
+// while a new, empty file is set up.
 const pragmas = `
 	PRAGMA locking_mode = EXCLUSIVE;
 	PRAGMA synchronous = OFF;
+	PRAGMA auto_vacuum = INCREMENTAL;
 	PRAGMA journal_mode = WAL;
 	PRAGMA synchronous = NORMAL;
 	PRAGMA wal_autocheckpoint = 8192;
@@ -62,7 +64,7 @@ func (db *DB) connect(path string) error {
 	if db.conn, err = db.pool.Conn(context.Background()); err != nil {
 		return err
 	}
-	if err := db.exec(os.Getenv("XPRE") + pragmas + os.Getenv("XPOST")); err != nil || version == len(migrations) {
+	if err := db.exec(pragmas); err != nil || version == len(migrations) {
 		return err
 	}
 	return db.transaction(func() error {

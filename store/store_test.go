@@ -149,12 +149,12 @@ func TestTheStoredJournalKeepsItsNewestEventsWithinTheLimit(t *testing.T) {
 	dir, options := t.TempDir(), store.Options{JournalLimit: 1 << 20}
 	db := open(t, dir, options)
 	for i := range 30 {
-		db.AppendJournal(bytes.Repeat([]byte{byte(i)}, 100_000))
+		db.AppendJournal(bytes.Repeat([]byte{byte(i)}, 300_000))
 	}
 	must(t, db.Close())
 	runs, err := open(t, dir, options).Journal()
 	must(t, err)
-	if kept := bytes.Join(runs, nil); len(kept) != 1_000_000 || kept[0] != 20 || kept[len(kept)-1] != 29 {
+	if kept := bytes.Join(runs, nil); len(kept) != 900_000 || kept[0] != 27 || kept[len(kept)-1] != 29 {
 		t.Errorf("kept %d bytes, from event %d", len(kept), kept[0])
 	}
 }
@@ -232,9 +232,9 @@ func TestAKeyHidesWhatIsWrittenAndIsThenRequired(t *testing.T) {
 func TestAFullDiskStopsTheStoreAndLosesNothingAcknowledged(t *testing.T) {
 	dir := t.TempDir()
 	db := open(t, dir, store.Options{})
-	must(t, db.Exec("PRAGMA max_page_count = 100"))
-	acknowledged, body := uint64(0), strings.Repeat("x", 10_000)
-	for acknowledged < 100 && put(db, acknowledged, body) == nil {
+	must(t, db.Exec("PRAGMA max_page_count = 20"))
+	acknowledged := uint64(0)
+	for acknowledged < 100_000 && put(db, acknowledged, strings.Repeat("x", 1000)) == nil {
 		acknowledged++
 	}
 	if err := put(db, 1000, "small"); !strings.Contains(fmt.Sprint(err), "disk is full; free some disk space") {
