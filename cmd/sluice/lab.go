@@ -104,6 +104,9 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if f.csv && f.server.json {
 		return usagef("give --csv or --json, not both")
 	}
+	if f.described.Changed("show") && (f.csv || f.server.json) {
+		return usagef("--show is for the terminal's maps; --csv and --json have every measure")
+	}
 	if len(args) > 0 {
 		if err := f.load(args[0]); err != nil {
 			return usagef("%s: %w", args[0], withoutPath(err))
@@ -119,8 +122,8 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	// A cell makes much garbage and keeps little, so collecting less often saves a
-	// third of the time. With many messages, the memory matters more.
+	// A cell makes much garbage and keeps little, so collecting less often saves
+	// much time. With many messages, the memory matters more.
 	if experiment.Messages <= 100_000 && os.Getenv("GOGC") == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(400))
 	}

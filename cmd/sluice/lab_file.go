@@ -44,7 +44,10 @@ func (f *labFlags) apply(text string) error {
 		return errors.New("it is too long for an experiment; for measured times, use --duration file:PATH")
 	}
 	var documents []yaml.Node
-	if err := yaml.Load([]byte(text), &documents, yaml.WithAllDocuments()); err != nil {
+	err := yaml.Load([]byte(text), &documents, yaml.WithAllDocuments())
+	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+		return fmt.Errorf("line %d: it is not YAML: %s", syntax.Mark.Line, syntax.Message)
+	} else if err != nil {
 		return err
 	}
 	if len(documents) != 1 || len(documents[0].Content) != 1 || documents[0].Content[0].Kind != yaml.MappingNode {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/internal/lab"
+	"github.com/sluice/sluice/internal/lab/report"
 )
 
 func runLab(t testing.TB, args ...string) string {
@@ -93,7 +94,7 @@ func TestEachSampleShowsHarmAndAWayOut(t *testing.T) {
 	}
 }
 
-// Whatever a file says, it is refused or gives settings that the lab can run.
+// Whatever a file says, it is refused or gives an experiment that can be run and shown.
 func FuzzExperiment(f *testing.F) {
 	f.Add("visibility: [1, 5..9:2]\nduration: {p50: 2s, p99: 9s, max: 1m}\nrate: 9/m\nfailure_rate: 5%")
 	f.Add("timeout: &t 5\nvisibility: *t\ngroups: 2\nfault: all\nreport-failures: off..on\nheartbeat: none")
@@ -110,12 +111,17 @@ func FuzzExperiment(f *testing.F) {
 		if err != nil {
 			return
 		}
-		e.Messages = min(e.Messages, 3)
+		e.Messages, e.Timelines = min(e.Messages, 3), true
 		for i, values := range e.Sweep {
 			e.Sweep[i] = values[max(0, len(values)-1):]
 		}
-		if result, err := lab.Run(t.Context(), e); err == nil && result.Recommendation.Messages != e.Messages {
-			t.Fatalf("the recommendation rests on %d of %d messages", result.Recommendation.Messages, e.Messages)
+		result, err := lab.Run(t.Context(), e)
+		if err != nil {
+			return
+		}
+		r := report.Report{Result: result}
+		if shown := r.Text(nil, false); strings.Contains(shown, "NaN") || strings.Contains(shown, "Inf") || r.HTML(io.Discard) != nil {
+			t.Fatalf("the report is broken:\n%s", shown)
 		}
 	})
 }

@@ -59,7 +59,8 @@ func Run(ctx context.Context, e Experiment) (*Result, error) {
 	}
 	r := &Result{Workload: e.Workload, Sweep: sweep, Cells: make([]Cell, sweep.size())}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	// A cell takes over a kilobyte for each message in its backlog, so few of the largest run at once.
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 2*MaxMessages/e.Messages))
 	for i := range r.Cells {
 		group.Go(func() (err error) {
 			if r.Cells[i], err = e.try(ctx, jobs, sweep.cell(i)); err == nil && e.Progress != nil {

@@ -106,17 +106,18 @@ func (t *text) grid(h heatMap, g grid) {
 	t.line(t.Paint(prose.Faint, fmt.Sprintf("%*s  %s", margin, "", h.Across)))
 	for from := 0; from < len(h.Columns); from += fit {
 		to := min(from+fit, len(h.Columns))
-		heading := fmt.Sprintf("%*s", margin, h.Down)
+		t.WriteString(t.Paint(prose.Faint, fmt.Sprintf("%*s", margin, h.Down)))
+		var headings []string
 		for _, column := range h.Columns[from:to] {
-			heading += fmt.Sprintf("%*s ", tileWidth-shadeWidth, column)
+			headings = append(headings, fmt.Sprintf("%*s", tileWidth-shadeWidth, column))
 		}
-		t.line(t.Paint(prose.Faint, strings.TrimRight(heading, " ")))
+		t.line(t.Paint(prose.Faint, strings.Join(headings, " ")))
 		for _, row := range g.Rows {
-			line := t.Paint(prose.Faint, fmt.Sprintf("%*s", margin, row.Label))
+			line := []string{t.Paint(prose.Faint, fmt.Sprintf("%*s", margin, row.Label))}
 			for _, x := range row.Tiles[from:to] {
-				line += t.paint(x, tileWidth, h.Harm)
+				line = append(line, t.paint(x, tileWidth, h.Harm))
 			}
-			t.line(line)
+			t.line(strings.Join(line, ""))
 		}
 	}
 }
