@@ -24,7 +24,7 @@ func (s *Server) routes() http.Handler {
 	r.Use(guard.Middleware(s.options.AllowHosts))
 	r.Get("/healthz", s.health)
 	web.Routes(r, s.inspection())
-	r.Handle("/*", web.Welcome(s.awsAPIs()))
+	r.NotFound(web.Welcome(s.awsAPIs()).ServeHTTP)
 	return r
 }
 

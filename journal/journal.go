@@ -38,6 +38,7 @@ type Journal struct {
 	segments    []segment
 	size        int
 	last        uint64
+	current     Event
 	scratch     bytes.Buffer
 	subscribers []*func(Event)
 }
@@ -89,7 +90,9 @@ func (j *Journal) Record(e Event) {
 		j.last++
 		e.Seq = j.last
 		if j.limit > 0 {
-			j.keep(e)
+			j.current = e // encoded from here, or each event would move to the heap
+			j.keep(&j.current)
+			j.current = Event{}
 		}
 	}
 	for _, notify := range j.subscribers {
@@ -97,9 +100,9 @@ func (j *Journal) Record(e Event) {
 	}
 }
 
-func (j *Journal) keep(e Event) {
+func (j *Journal) keep(e *Event) {
 	j.scratch.Reset()
-	codec.Encode(&j.scratch, &e)
+	codec.Encode(&j.scratch, e)
 	encoded := j.scratch.Bytes()
 	if j.store != nil {
 		j.store.AppendJournal(encoded)

@@ -29,7 +29,7 @@ type Message struct {
 
 // MD5OfBody returns the digest that SQS gives for the body.
 func (m *Message) MD5OfBody() string {
-	sum := md5.Sum([]byte(m.Body))
+	sum := md5.Sum(append(make([]byte, 0, 1024), m.Body...)) // on the stack, if it fits
 	return hex.EncodeToString(sum[:])
 }
 

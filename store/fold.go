@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -49,33 +48,48 @@ func (db *DB) fold(t *tail) error {
 }
 
 func (db *DB) foldRows(t *tail, table string, rows map[uint64]change) error {
-	var written, removed []any
-	for _, key := range slices.Sorted(maps.Keys(rows)) {
-		if value := t.value(rows[key]); len(value) > 0 {
-			written = append(written, int64(key), db.sealer.seal(make([]byte, 0, 1+len(value)), value))
+	var written, removed []uint64
+	for key, c := range rows {
+		if c.start < c.end {
+			written = append(written, key)
 		} else {
-			removed = append(removed, int64(key))
+			removed = append(removed, key)
 		}
 	}
-	if err := db.execMany("DELETE FROM "+table+" WHERE key IN (%s)", "?", removed); err != nil {
+	err := db.execEach("DELETE FROM "+table+" WHERE key IN (%s)", "?", removed, func(args []any, key uint64) []any {
+		return append(args, int64(key))
+	})
+	if err != nil {
 		return err
 	}
-	return db.execMany("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", written)
+	return db.execEach("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", written, func(args []any, key uint64) []any {
+		if len(args) == 0 {
+			db.sealed = db.sealed[:0] // the last statement is done with it
+		}
+		start := len(db.sealed)
+		db.sealed = db.sealer.seal(db.sealed, t.value(rows[key]))
+		return append(args, int64(key), db.sealed[start:])
+	})
 }
 
-// execMany runs a statement whose %s is a list of tuples, for all of args. A
-// statement for each row would take twice as long.
-func (db *DB) execMany(statement, tuple string, args []any) error {
+// execEach runs a statement whose %s is a list of tuples, one for each key, in
+// key order. A statement for each row would take twice as long.
+func (db *DB) execEach(statement, tuple string, keys []uint64, bind func(args []any, key uint64) []any) error {
 	const tuplesAtOnce = 32
-	width := strings.Count(tuple, "?")
-	for len(args) > 0 {
-		n := min(tuplesAtOnce, len(args)/width)
+	slices.Sort(keys)
+	var args []any
+	for len(keys) > 0 {
+		n := min(tuplesAtOnce, len(keys))
 		prepared, err := db.conn.PrepareContext(context.Background(), fmt.Sprintf(statement, strings.Repeat(","+tuple, n)[1:]))
 		if err != nil {
 			return err
 		}
-		for ; len(args) >= n*width && err == nil; args = args[n*width:] {
-			_, err = prepared.Exec(args[:n*width]...)
+		for ; len(keys) >= n && err == nil; keys = keys[n:] {
+			args = args[:0]
+			for _, key := range keys[:n] {
+				args = bind(args, key)
+			}
+			_, err = prepared.Exec(args...)
 		}
 		if prepared.Close(); err != nil {
 			return err

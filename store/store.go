@@ -53,6 +53,7 @@ type DB struct {
 	conn               *sql.Conn
 	appendLog          *sql.Stmt
 	selectRow          [catalog.RowKinds]*sql.Stmt
+	spare              *tail  // takes over at the next fold
 	compressed, sealed []byte // pack's buffers
 
 	mu         sync.Mutex // guards the fields below; never held during I/O
@@ -79,6 +80,7 @@ func Open(dir string, options Options) (*DB, error) {
 		journalLimit: cmp.Or(options.JournalLimit, journal.DefaultLimit),
 		failed:       make(chan struct{}),
 		tail:         newTail(),
+		spare:        newTail(),
 	}
 	db.committed.L = &db.mu
 	if err := db.open(options.Key); err != nil {

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"sync"
 
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/codec"
@@ -45,31 +44,32 @@ type change struct {
 	isNew      bool // the table does not have it
 }
 
-// tails keeps the buffers of a busy store from being allocated again at each fold.
-var tails = sync.Pool{New: func() any {
+func newTail() *tail {
 	t := new(tail)
 	for kind := range t.rows {
 		t.rows[kind] = map[uint64]change{}
 	}
 	return t
-}}
+}
 
-func newTail() *tail { return tails.Get().(*tail) }
-
-func (t *tail) recycle() {
-	if t.records.Cap() > 4*foldSize { // one huge write has grown it
-		return
+// emptied returns the tail for another use, so that a busy store does not
+// allocate its buffers again at each fold.
+func (t *tail) emptied() *tail {
+	if t.records.Cap() > 2*foldSize { // one huge write has grown it
+		return newTail()
 	}
 	t.records.Reset()
 	for _, rows := range t.rows {
 		clear(rows)
 	}
-	*t = tail{records: t.records, rows: t.rows, events: t.events[:0]}
-	tails.Put(t)
+	return &tail{records: t.records, rows: t.rows, events: t.events[:0]}
 }
 
 // add appends a record, whose value is what write appends to t.records.
 func (t *tail) add(kind, flags byte, key uint64, write func()) {
+	if n := t.records.Len(); n > foldSize/16 && t.records.Cap() < foldSize {
+		t.records.Grow(foldSize + foldSize/8 - n) // in one step, and with room to overshoot
+	}
 	header := [headerSize]byte{kind, flags}
 	binary.BigEndian.PutUint64(header[2:], key)
 	t.records.Write(header[:])

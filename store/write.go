@@ -98,19 +98,21 @@ func (db *DB) Sync() error {
 func (db *DB) commit(fold bool) error {
 	db.mu.Lock()
 	t, upTo, err := db.tail, db.queued, db.err
+	if err != nil {
+		db.mu.Unlock()
+		return err
+	}
 	records := t.records.Bytes()[t.logged:]
 	t.logged = t.records.Len()
 	if fold = fold || t.logged >= foldSize; fold {
-		db.tail = newTail()
+		db.tail = db.spare
 	}
 	db.mu.Unlock()
 
 	switch {
-	case err != nil:
-		return err
 	case fold:
 		err = db.fold(t)
-		t.recycle()
+		db.spare = t.emptied()
 	case len(records) > 0:
 		_, err = db.appendLog.Exec(db.pack(records))
 	}
