@@ -63,6 +63,20 @@ func TestAsyncFailureIsRetriedAfterOneAndTwoMinutesAndThenDelivered(t *testing.T
 	})
 }
 
+func TestAnErrorReachesItsDestinationsInCharactersThatSQSTakes(t *testing.T) {
+	bubble(t, runtime.Options{}, func(t *testing.T, h *harness) {
+		h.put(runtime.Config{
+			Name: "f", Code: runtime.Code{Func: func() error { return errors.New("\x1b[31mno\x00\n\uFFFF") }},
+			DeadLetterTarget: queueARN + "dlq", Async: &runtime.AsyncConfig{OnFailure: queueARN + "bad"},
+		})
+		h.invokeAsync("f", "")
+		time.Sleep(time.Hour)
+
+		equal(t, "ErrorMessage", h.deliveries()[0].attributes[2].Value, "\uFFFD[31mno\uFFFD\n\uFFFD")
+		contains(t, h.deliveries()[1].body, `\u001b[31mno\u0000\n`+"\uFFFD")
+	})
+}
+
 func TestAsyncEventThatCannotRunSaysWhy(t *testing.T) {
 	bubble(t, runtime.Options{}, func(t *testing.T, h *harness) {
 		rules := &runtime.AsyncConfig{MaxRetries: new(0), MaxEventAge: time.Minute, OnFailure: queueARN + "bad"}

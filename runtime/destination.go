@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/sluice/sluice/journal"
 )
@@ -34,7 +36,7 @@ func (q *asyncQueue) end(e *asyncEvent, rules asyncRules, condition string) {
 		s.record(dropped)
 		code, message := "429", "Rate Exceeded."
 		if e.Last != nil {
-			code, message = "200", cmp.Or(e.Last.ErrorMessage, "Unhandled")
+			code, message = "200", cmp.Or(strings.Map(sendable, e.Last.ErrorMessage), "Unhandled")
 		} else if condition == string(RecursiveInvocation) {
 			code, message = "400", condition
 		}
@@ -52,6 +54,15 @@ func (q *asyncQueue) end(e *asyncEvent, rules asyncRules, condition string) {
 	delete(q.events, e.RequestID)
 	q.backlog -= e.size()
 	q.table.Delete(e.RequestID)
+}
+
+// sendable replaces a character that SQS refuses, such as the escape of a colour
+// code, so that the wording of an error cannot cost an event its dead letter.
+func sendable(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 func (q *asyncQueue) deliver(actor journal.Actor, target, body string, attributes []Attribute) error {
@@ -102,7 +113,7 @@ func (e *asyncEvent) record(ref reference, condition string, now time.Time) stri
 		}
 	}
 	encoded, _ := json.Marshal(record) // its raw parts are valid
-	return string(encoded)
+	return strings.Map(sendable, string(encoded))
 }
 
 // asJSON returns a payload as it is if it is JSON, and otherwise as a string.
