@@ -27,8 +27,9 @@ type Message struct {
 	// DeduplicationID is for FIFO. Without one, no message is a duplicate.
 	DeduplicationID string `json:"deduplication_id,omitempty"`
 	DelaySeconds    *int   `json:"delay,omitempty"`
-	// Line is where a file had it, for errors.
-	Line int `json:"line,omitempty"`
+	// Line is where a file had it, and Record its place in a saved event, for errors.
+	Line   int `json:"line,omitempty"`
+	Record int `json:"record,omitempty"`
 }
 
 // Request is messages for one queue or topic.
@@ -165,6 +166,9 @@ func (r Request) complete(fifo bool) ([]queue.Message, error) {
 	}
 	messages := make([]queue.Message, len(r.Messages))
 	for i, given := range r.Messages {
+		if given.Body == "" { // SQS calls that a missing parameter, which here means the queue
+			return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue, "it has no body"))
+		}
 		m := queue.Message{
 			Body: given.Body, Attributes: given.Attributes, GroupID: cmp.Or(r.Group, given.Group), DeduplicationID: given.DeduplicationID,
 		}
@@ -189,7 +193,9 @@ func (r Request) complete(fifo bool) ([]queue.Message, error) {
 func (r Request) errorAt(index int, err error) error {
 	m := r.Messages[index]
 	where := fmt.Sprint("message ", index+1)
-	if m.Line > 0 {
+	if m.Record > 0 {
+		where = fmt.Sprintf("record %d of the event at line %d", m.Record, m.Line)
+	} else if m.Line > 0 {
 		where = fmt.Sprint("line ", m.Line)
 	}
 	return fmt.Errorf("%s (%d bytes) is refused, so nothing was sent: %w", where, len(m.Body), err)

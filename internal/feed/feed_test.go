@@ -35,6 +35,7 @@ func TestAFileGivesItsMessagesHoweverItWasSaved(t *testing.T) {
 		"blank lines and spaces":  {"\n \t\n  {\"id\":\"é\"} \n\n plain text\n\n", both},
 		"one value on many lines": {"{\r\n  \"id\": 1\r\n}\r\n", []string{"{\n  \"id\": 1\n}"}},
 		"broken JSON on purpose":  {"{\"id\":1}\n{\"id\":\n{\n", []string{`{"id":1}`, `{"id":`, "{"}},
+		"an array on one line":    {"[1, 2]\n", []string{"[1, 2]"}},
 		"a saved event":           {savedEvent + "\nc", []string{"a", "b", "c"}},
 		"an indented event":       {strings.ReplaceAll(savedEvent, ",", ",\n"), []string{"a", "b"}},
 		"another source's event":  {`{"Records":[{"eventSource":"aws:s3"}]}`, []string{`{"Records":[{"eventSource":"aws:s3"}]}`}},
@@ -55,6 +56,8 @@ func TestAnAmbiguousFileIsRefusedWithTheCause(t *testing.T) {
 		"{\n\"a\":1\n}\n{\n\"a\":2\n}\n": "jq -c",
 		"{\"a\":1}\n{\n\"a\":2\n}\n":     "jq -c",
 		"\n{\n\"a\":1,\n}\n":             "line 2 opens a JSON value that breaks at line 4",
+		"[\n{\"a\":1},\n{\"a\":2}\n]\n":  "jq -c '.[]'",
+		"// note\n{\n\"a\":1\n}\n":       "after text that is not JSON at line 1",
 		"fine\ncaf\xe9\n":                "line 2 is not UTF-8",
 	} {
 		if _, err := feed.Read(strings.NewReader(file)); !strings.Contains(fmt.Sprint(err), want) {
@@ -99,6 +102,14 @@ func TestAnOversizedMessageIsNamedByItsLineAndNothingIsSent(t *testing.T) {
 	err := send(feed.Request{}, "fine\n\n"+strings.Repeat("x", queue.MaxMessageSize+1))
 	if !strings.HasPrefix(fmt.Sprint(err), "line 3 (1048577 bytes) is refused") || len(queued()) > 0 {
 		t.Errorf("got %v, with %d queued", err, len(queued()))
+	}
+}
+
+func TestARefusedRecordIsNamedByItsPlaceInTheEvent(t *testing.T) {
+	send, _ := feedTo(t, "orders")
+	err := send(feed.Request{}, strings.Replace(savedEvent, `"body":"b"`, `"body":null`, 1))
+	if want := "record 2 of the event at line 1 (0 bytes) is refused, so nothing was sent: it has no body"; fmt.Sprint(err) != want {
+		t.Errorf("got %v", err)
 	}
 }
 

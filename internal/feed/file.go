@@ -16,7 +16,7 @@ import (
 )
 
 // Read returns the messages of a file, which has one on each line that is not
-// blank. If the whole file is one JSON value, that is the message. A saved SQS
+// blank. If the whole file is one JSON object, that is the message. A saved SQS
 // event stands for its records.
 func Read(r io.Reader) ([]Message, error) {
 	text, err := textfile.Read(r)
@@ -57,12 +57,17 @@ func readSpanning(text string, lines []Message) ([]Message, error) {
 	}
 	opener := slices.IndexFunc(lines, func(m Message) bool { return m.Body == "{" || m.Body == "[" })
 	switch {
+	case errors.Is(err, io.EOF) && values == 1 && lines[0].Body[0] == '[':
+		return nil, errors.New("it is a JSON array; make a message of each element with jq -c '.[]', or one of it all with jq -c")
 	case errors.Is(err, io.EOF) && values == 1:
 		return messagesOf(strings.TrimSpace(text), lines[0].Line), nil
 	case errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("it has %d JSON values, not each on a line of its own; put them so with jq -c", values)
 	case opener < 0 || opener > 0 && values > 0:
 		return lines, nil
+	case opener > 0:
+		return nil, fmt.Errorf("line %d opens a JSON value that spans lines, after text that is not JSON at line %d; "+
+			"remove that, or put each message on one line", lines[opener].Line, lines[0].Line)
 	}
 	end := len(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -82,7 +87,7 @@ func messagesOf(body string, line int) []Message {
 	}
 	messages := make([]Message, len(event.Records))
 	for i, r := range event.Records {
-		m := Message{Line: line, Body: r.Body, Group: r.Attributes["MessageGroupId"], Attributes: queue.Attributes{}}
+		m := Message{Line: line, Record: i + 1, Body: r.Body, Group: r.Attributes["MessageGroupId"], Attributes: queue.Attributes{}}
 		for name, a := range r.MessageAttributes {
 			attribute := queue.Attribute{DataType: a.DataType, BinaryValue: a.BinaryValue}
 			if a.StringValue != nil {
