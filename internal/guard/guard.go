@@ -1,4 +1,4 @@
-// Package guard keeps web pages away from sluice.
+// Package guard keeps web pages away from sluice, and slow clients from using it up.
 //
 // Uploading a function runs code, and a browser will send a request to loopback
 // for any page that asks. Listening on loopback is therefore not enough.
