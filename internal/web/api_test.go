@@ -36,9 +36,9 @@ func still() sluice.Options {
 	return sluice.Options{Clock: clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
 }
 
-func (s server) advance(seconds float64) web.Moved {
+func (s server) advance(seconds float64) {
 	s.tb.Helper()
-	return call[web.Moved](s, http.MethodPost, "advance", web.Advance{Seconds: seconds})
+	call[web.Moved](s, http.MethodPost, "advance", web.Advance{Seconds: seconds})
 }
 
 func (s server) receive(name string) queue.Delivery {

@@ -154,6 +154,29 @@ func TestAQueueIsSearchedAndEmptiedOnlyAfterAsking(t *testing.T) {
 	b.see(".empty", "The queue is empty")
 }
 
+func TestCopiesWaitBehindAPausedMappingAndArePaged(t *testing.T) {
+	s := start(t, sluice.Options{}, orders(refusePoison))
+	b := launch(t)
+	b.open(s.URL() + "/ui/experiment")
+	b.press("button", "Pause the mapping")
+	b.see("h2 .badge", "paused")
+	b.press("button", "Send a message")
+	b.fill("attributes", "tenant")
+	b.fill("copies", "26\n")
+	b.see("dialog .refusal", "write NAME=VALUE")
+	b.fill("attributes", "tenant = a=b\n\n")
+	b.press("dialog button", "Send")
+	b.see("body:not(:has(dialog)) #toast", "Sent 26 messages")
+
+	b.open(s.URL() + "/ui/queues/orders")
+	b.press("a", "Next page")
+	b.press(".messages li:only-child a", "visible")
+	b.see(".detail .chip", "tenant a=b")
+	b.press("#nav a", "Experiment")
+	b.press("button", "Resume the mapping")
+	b.see(".row", "succeeded")
+}
+
 func TestAnUpdateKeepsWhatIsBeingTyped(t *testing.T) {
 	s := start(t, sluice.Options{}, queues("jobs"))
 	b := launch(t)
@@ -162,6 +185,20 @@ func TestAnUpdateKeepsWhatIsBeingTyped(t *testing.T) {
 	s.send("jobs", "pushed")
 	b.see(".messages", "pushed")
 	equal(t, "focused text", eval[string](b, "document.activeElement.value"), "half")
+}
+
+func TestAFrozenViewStandsStillUntilItIsToldToFollow(t *testing.T) {
+	s := start(t, sluice.Options{}, queues("jobs"))
+	b := launch(t)
+	b.open(s.URL() + "/ui/queues/jobs")
+	b.see(".empty", "The queue is empty")
+	b.press("button", "Freeze")
+	s.send("jobs", "pushed")
+	s.advance(60)
+	b.see("#connection", "60s ahead") // so the push has come
+	equal(t, "rows", eval[int](b, `document.querySelectorAll(".messages li").length`), 0)
+	b.press("button", "Follow")
+	b.see(".messages", "pushed")
 }
 
 func TestAFunctionIsInvokedReplayedAndItsEventSaved(t *testing.T) {

@@ -35,7 +35,9 @@ func (s Server) stream(w http.ResponseWriter, r *http.Request) {
 		}
 	})()
 	w.Header().Set("Content-Type", "text/event-stream")
-	for s.push(w) == nil && pause(r.Context(), streamPace, nil) && pause(r.Context(), streamQuiet-streamPace, changed) {
+	for ctx := r.Context(); ctx.Err() == nil && s.push(w) == nil; {
+		pause(ctx, streamPace, nil)
+		pause(ctx, streamQuiet-streamPace, changed)
 	}
 }
 
@@ -52,13 +54,12 @@ func (s Server) push(w http.ResponseWriter) error {
 	return connection.Flush()
 }
 
-// pause waits for d or for sooner, and reports whether ctx outlasted the wait.
-// It is in wall time: a timer of sluice's clock would give a drain no end.
-func pause(ctx context.Context, d time.Duration, sooner <-chan struct{}) bool {
+// pause waits for d, for sooner, or for the end of ctx. It is in wall time: a
+// timer of sluice's clock would give a drain no end.
+func pause(ctx context.Context, d time.Duration, sooner <-chan struct{}) {
 	select {
 	case <-time.After(d):
 	case <-sooner:
 	case <-ctx.Done():
 	}
-	return ctx.Err() == nil
 }

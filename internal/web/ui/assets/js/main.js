@@ -22,10 +22,13 @@ const views = new Map(Object.entries({ "": overview, timeline, trace, experiment
 let status;
 /** @type {Page & {path: string} | undefined} */
 let page;
-let live = false;
+let connected = false;
+let frozen = false; // by the reader, so that a busy view can be read and clicked
 let loads = 0; // only the latest is shown
 let busy = false;
 let stale = false;
+
+const isLive = () => connected && !frozen;
 
 /** @param {Status} current @returns {Promise<Page>} */
 async function open(current) {
@@ -62,7 +65,7 @@ async function refresh() {
   stale = true;
   if (busy) return;
   busy = true;
-  while (stale && live) {
+  while (stale && isLive()) {
     stale = false;
     const start = performance.now();
     await load();
@@ -79,7 +82,7 @@ function draw() {
   clearTimeout(frame);
   const start = performance.now();
   show(byId("view"), h("div", { "data-key": page.path }, page.draw()));
-  if (live && document.querySelector("[data-moving]")) frame = setTimeout(draw, 100 + 8 * (performance.now() - start));
+  if (isLive() && document.querySelector("[data-moving]")) frame = setTimeout(draw, 100 + 8 * (performance.now() - start));
 }
 
 /** @param {Status} latest */
@@ -88,12 +91,20 @@ function take(latest) {
   setClock(status.now);
 }
 
-listen((pushed) => {
-  live = pushed !== undefined;
-  if (pushed) take(pushed);
-  show(byId("connection"), connection(live ? status : undefined));
-  document.body.classList.toggle("offline", !live);
+function update() {
+  show(byId("connection"), connection(connected ? status : undefined, frozen, () => {
+    frozen = !frozen;
+    loads++; // so that one under way is not shown
+    update();
+  }));
+  document.body.classList.toggle("offline", !connected);
   refresh();
+}
+
+listen((pushed) => {
+  connected = pushed !== undefined;
+  if (pushed) take(pushed);
+  update();
 });
 
 addEventListener("acted", async () => {

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { functionPath, queuePath } from "./links.js";
 import { depthOf, isDeadLetterQueue } from "./model.js";
+import { button } from "./parts.js";
 
 /** @param {string} path @param {string} label @param {Child} [extra] */
 function item(path, label, extra) {
@@ -26,11 +27,17 @@ export function navigation(status) {
   ];
 }
 
-/** @param {Status | undefined} status undefined if the server does not answer */
-export function connection(status) {
+/**
+ * @param {Status | undefined} status undefined if the server does not answer
+ * @param {boolean} frozen
+ * @param {() => void} toggle that
+ */
+export function connection(status, frozen, toggle) {
   if (!status) return h("p", { class: "light bad", role: "alert" }, "Disconnected. Is sluice serve running?");
   return [
-    h("p", { class: "light good" }, `Live · ${status.region}`),
-    status.skipped >= 1 && h("p", {}, `Clock ${duration(status.skipped)} ahead`),
+    h("div", {},
+      h("p", { class: `light ${frozen ? "warning" : "good"}` }, frozen ? "View frozen" : "Live"),
+      status.skipped >= 1 && h("p", {}, `Clock ${duration(status.skipped)} ahead`)),
+    button(frozen ? "Follow" : "Freeze", toggle),
   ];
 }

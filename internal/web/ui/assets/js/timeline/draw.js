@@ -4,7 +4,7 @@
 /** @import { Child } from "../dom.js" */
 /** @import { Scale } from "./scale.js" */
 /** @import { Bar, Shapes } from "./shapes.js" */
-import { now } from "../clock.js";
+import { instant, now } from "../clock.js";
 import { byId, h, svg } from "../dom.js";
 import { count, duration, excerpt, shortId, timeOfDay } from "../format.js";
 import { traceLink } from "../links.js";
@@ -33,43 +33,52 @@ const middleOf = (lane) => inset + (lane + 0.5) * laneHeight;
 // The columns beside the axis are as in timeline.css.
 const axisWidth = () => Math.max(200, byId("view").clientWidth - (innerWidth > 860 ? 440 : 50));
 
-/** @param {Story[]} stories at least one */
-export function drawTimeline(stories) {
-  const time = now();
+// News of a run's end takes up to this long to arrive. Until then its bar is not
+// grown, or a busy server's quick runs would be drawn many times too long.
+const newsDelay = 1000;
+
+/** @param {Story[]} stories at least one @param {string} [toldAt] */
+export function drawTimeline(stories, toldAt) {
+  const time = toldAt && now() - instant(toldAt) < newsDelay ? instant(toldAt) : now();
   const rows = stories.map((story) => shapesOf(story, time));
   const moving = rows.some((row) => row.moving);
   const width = axisWidth();
   const scale = scaleOf([...rows.flatMap(extentOf), ...(moving ? [{ from: time, to: time }] : [])], width);
-  const start = stories[0].steps[0]?.time;
+  const present = moving && scale.x(time);
+  const start = stories.flatMap((story) => story.steps[0]?.time ?? []).sort((a, b) => instant(a) - instant(b))[0];
   return h("section", { class: "card timeline", "aria-label": "Timeline", "data-key": "timeline", "data-moving": moving },
-    h("div", { class: "axis", "aria-hidden": "true" }, h("span", {}, start && `from ${timeOfDay(start)}`), axis(scale, width)),
+    h("div", { class: "axis", "aria-hidden": "true" }, h("span", {}, start && `from ${timeOfDay(start)}`), axis(scale, width, present)),
     h("div", { class: "rows" },
-      backdrop(scale, moving && scale.x(time)),
+      backdrop(scale, present),
       stories.map((story, i) =>
         h("a", { class: "row", href: traceLink(story.id), "data-key": story.id },
           h("span", { class: "who" },
             h("span", { class: "clip" }, h("b", { class: "mono" }, shortId(story.id)), " ", h("small", {}, story.queue)),
-            h("span", { class: "clip mono body" }, excerpt(story.body))),
+            story.partial ? h("small", {}, "sent earlier") : h("span", { class: "clip mono body" }, excerpt(story.body))),
           track(rows[i], scale, width),
           h("span", { class: "verdict" }, verdict(story))))),
     legend(rows, scale));
 }
 
-/** @param {Scale} scale @param {number} width */
-function axis({ ticks, folds }, width) {
+/** @param {Scale} scale @param {number} width @param {number | false} present */
+function axis({ ticks, folds }, width, present) {
   const pixel = 100 / width;
-  const labelled = folds.filter((fold) => fold.right - fold.left > 30 * pixel);
+  /** @param {number} x */
+  const isFarFromNow = (x) => present === false || Math.abs(x - present) > 32 * pixel;
+  const labelled = folds.filter((fold) => fold.right - fold.left > 40 * pixel && isFarFromNow((fold.left + fold.right) / 2));
   let last = -Infinity;
   /** @param {number} x */
-  const isClear = (x) => x - last > 60 * pixel && labelled.every((fold) => x < fold.left - 10 * pixel || x > fold.right + 10 * pixel);
+  const isClear = (x) =>
+    x - last > 60 * pixel && isFarFromNow(x) && labelled.every((fold) => x < fold.left - 10 * pixel || x > fold.right + 10 * pixel);
   return svg("svg", { class: "track", height: 30 },
     ticks.map(({ x, label }) => {
       if (!isClear(x)) return false;
       last = x;
       return svg("text", { x: percent(x), y: 20 }, label);
     }),
+    present !== false && svg("text", { class: "strong", x: percent(present), y: 20 }, "now"),
     labelled.map((fold) =>
-      svg("text", { class: "folded", x: percent((fold.left + fold.right) / 2), y: 20 }, `‹${duration((fold.to - fold.from) / 1000)}›`)));
+      svg("text", { class: "strong", x: percent((fold.left + fold.right) / 2), y: 20 }, `‹${duration((fold.to - fold.from) / 1000)}›`)));
 }
 
 /** @param {Scale} scale @param {number | false} present */
@@ -99,9 +108,9 @@ function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, widt
   return svg("svg", { class: "track", height: lanes * laneHeight + 2 * inset, "aria-hidden": "true" },
     svg("line", { class: "life", x1: percent(x(life.from)), x2: percent(x(life.to)), y1: middleOf(0), y2: middleOf(0) }),
     bands.map((band) => rect(band, bandHeight)),
+    links.map(({ at, lanes: [a, b] }) => svg("line", { class: "link", x1: percent(x(at)), x2: percent(x(at)), y1: middleOf(a), y2: middleOf(b) })),
     runs.map((run) => rect(run, runHeight)),
     overruns.map((overrun) => rect(overrun, runHeight)),
-    links.map(({ at, lanes: [a, b] }) => svg("line", { class: "link", x1: percent(x(at)), x2: percent(x(at)), y1: middleOf(a), y2: middleOf(b) })),
     [...runs, ...overruns].map(label),
     marks.map(({ at, lane, kind, title }) =>
       svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: percent(x(at)), y: middleOf(lane) - (kind === "heartbeat" ? bandHeight / 2 : 0) },
@@ -121,7 +130,7 @@ function legend(rows, scale) {
   return h("ul", { class: "legend" },
     key("visibility timeout", 26, swatch("band", 16)),
     key("run", 26, swatch("run")),
-    rows.some((row) => row.overruns.length > 0) && key("run past its visibility timeout", 26, swatch("overrun")),
+    rows.some((row) => row.overruns.length > 0) && key("overrun", 26, swatch("overrun")),
     rows.some((row) => row.runs.some((run) => run.kind.includes("duplicate"))) && key("duplicate", 26, swatch("run duplicate")),
     scale.folds.length > 0 && key("idle or skipped", 26, swatch("fold", 16)),
     [...marks].sort().map((kind) => key(kind, 18, svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: 9, y: 9 }))));

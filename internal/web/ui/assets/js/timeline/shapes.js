@@ -13,7 +13,7 @@ import { duration } from "../format.js";
  * @typedef {object} Shapes
  * @property {number} lanes
  * @property {Span} life
- * @property {Span[]} spans each run, whole
+ * @property {Span[]} spans each run, whole, and its headroom
  * @property {Bar[]} bands
  * @property {Bar[]} runs each up to its overrun, if it has one
  * @property {Bar[]} overruns
@@ -56,6 +56,7 @@ export function shapesOf(story, now) {
     const kind = stepMarks[step.kind];
     if (kind) shapes.marks.push({ at: times[i], kind, title: step.text, lane: step.receive ? lanes[step.receive - 1] : laneAt(shapes, times[i]) });
   });
+  shapes.marks.sort((a, b) => Number(b.kind === "sent") - Number(a.kind === "sent")); // a quick handler's mark must cover it
   return shapes;
 }
 
@@ -97,10 +98,19 @@ function addReceive(shapes, receive, lane, leftAt, now) {
     const why = `${title}\nIt outlived its visibility timeout by ${over}.`;
     shapes.overruns.push({ from: exposedAt, to: span.to, lane, kind: "overrun", title: why, labels: [`${over} over`] });
   }
-  shapes.spans.push(span);
+  shapes.spans.push(run.end ? span : withHeadroom(span, to));
   shapes.moving ||= !run.end;
   if (kind === "failed" || kind === "timed-out") shapes.marks.push({ at: span.to, lane, kind, title });
   return run.end ? Math.max(to, span.to) : Infinity;
+}
+
+/**
+ * Keeps the axis unfolded ahead of a slow run, so that it is seen to near the end of its band.
+ * @param {Span} run so far @param {number} bandEnd
+ */
+function withHeadroom({ from, to }, bandEnd) {
+  const horizon = to - from < 250 ? to : from + Math.max(10_000, 2 * (to - from));
+  return { from, to: Math.max(to, Math.min(horizon, bandEnd)) };
 }
 
 /** @param {Run} run */

@@ -36,7 +36,7 @@ export async function experiment(status, query) {
     return { title, draw: () => empty("Nothing to experiment on", "Give sluice serve a handler, such as functions/slow, and it gets a queue.") };
   }
   const queue = subject.mapping?.queue ?? subject.queue?.name;
-  const [findings, { stories }] = await Promise.all([
+  const [findings, { now, stories }] = await Promise.all([
     getFindings(), /** @type {Promise<Timeline>} */ (getHistory(withQuery("timeline", { queue, limit: 10 }), status)),
   ]);
   const send = () => subject.queue && sendButton(status, addressOf(subject.queue, status));
@@ -47,7 +47,7 @@ export async function experiment(status, query) {
       subjects.length > 1 && h("div", { class: "toolbar" }, tabs("Subject", subjects.map((s) => [s.label, here({ on: s.id }), s === subject]))),
       h("div", { class: "controls", "data-key": subject.id }, settings(subject, status), clock(status)),
       stories.length > 0
-        ? drawTimeline(stories)
+        ? drawTimeline(stories, now)
         : empty("No messages yet", "To see a duplicate, make the visibility timeout shorter than the handler takes, and send one.", send()),
       findingList(findings.filter((f) => f.queue === queue || (!f.queue && f.function === subject.lambda?.name))),
     ],

@@ -15,7 +15,7 @@ export async function timeline(status, query) {
   const [queue, troubled] = [query.get("queue"), query.get("troubled")];
   const limit = query.get("limit") ?? fewRows;
   /** @type {Timeline} */
-  const { stories, more } = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
+  const { now, stories, more } = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
   const names = [...new Set([...sourceQueues(status).map((q) => q.name), ...(queue ? [queue] : [])])];
   const nothing = () => troubled
     ? empty("No trouble lately", "No recent message was retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"))
@@ -27,7 +27,7 @@ export async function timeline(status, query) {
       h("div", { class: "toolbar" },
         tabs("Messages", [["All messages", here({ troubled: null }), !troubled], ["In trouble", here({ troubled: "true" }), Boolean(troubled)]]),
         names.length > 1 && tabs("Queue", [null, ...names].map((name) => [name ?? "All queues", here({ queue: name }), name === queue]))),
-      stories.length > 0 ? drawTimeline(stories) : nothing(),
+      stories.length > 0 ? drawTimeline(stories, now) : nothing(),
       more && h("p", { class: "note" }, `These are the latest ${count(stories.length, "message")}. Trace finds any other. `,
         stories.length < manyRows && h("a", { href: here({ limit: manyRows }) }, "Show more")),
     ],
