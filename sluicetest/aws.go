@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/sluice/sluice"
-	"github.com/sluice/sluice/runtime"
 )
 
 const dummyKey = "sluicetest"
@@ -19,15 +18,16 @@ const dummyKey = "sluicetest"
 // AWSConfig returns a configuration for the AWS SDK whose calls reach this server
 // in process, with no socket.
 //
-// A call that is given a handler's context, or one derived from it, counts as that
-// invocation's, and fails once the invocation has timed out.
+// A handler's call counts as its invocation's, and fails once that has timed out.
+// It is known by the handler's context or, given another, by coming from the
+// handler's goroutine or from one that the handler itself started.
 func (s *Server) AWSConfig() aws.Config {
 	return aws.Config{
 		Region:       sluice.DefaultRegion,
 		BaseEndpoint: aws.String(s.URL()),
 		HTTPClient:   inProcess{s.Sluice},
 		Credentials: aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
-			return aws.Credentials{AccessKeyID: cmp.Or(runtime.AccessKey(ctx), dummyKey), SecretAccessKey: dummyKey}, nil
+			return aws.Credentials{AccessKeyID: s.callers.accessKey(ctx), SecretAccessKey: dummyKey}, nil
 		}),
 	}
 }

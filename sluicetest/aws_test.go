@@ -98,6 +98,23 @@ func TestATimedOutInvocationsCallsFail(t *testing.T) {
 	})
 }
 
+func TestAHandlersCallsAreItsOwnWithoutItsContext(t *testing.T) {
+	sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
+		out := s.NewQueue("out", nil, sluicetest.Config{})
+		send := func(body string) { _ = sender(s, out.URL())(context.Background(), body) }
+		s.NewQueue("orders", func() {
+			send("in time")
+			time.Sleep(4 * time.Second)
+			send("late")
+			go send("late, from a goroutine")
+			time.Sleep(time.Minute)
+		}, sluicetest.Config{MaxReceiveCount: 1}).Send("a")
+		s.Advance(5 * time.Second)
+		send("from the test")
+		equal(t, "sent", out.Bodies(), []string{"in time", "from the test"})
+	})
+}
+
 func TestAHandlerThatRequeuesItselfIsStoppedAsOnAWS(t *testing.T) {
 	sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
 		send := sender(s, "orders")

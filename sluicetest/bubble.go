@@ -48,7 +48,7 @@ func (s *Server) inBubble(t *testing.T, session func(*testing.T)) {
 				}
 				s.bubble.returned.Store(true)
 			}()
-			s.bubble.label.Store(new(ownBubble()))
+			s.bubble.label.Store(new(bubbleLabel.FindString(ownHeader())))
 			session(t)
 		})
 		e.passed = true
@@ -114,9 +114,10 @@ func (b *bubble) haltIfAbandoned() {
 
 var bubbleLabel = regexp.MustCompile(`synctest bubble \d+`)
 
-func ownBubble() string {
+// ownHeader returns the start of this goroutine's stack trace.
+func ownHeader() string {
 	var header [128]byte
-	return string(bubbleLabel.Find(header[:runtime.Stack(header[:], false)]))
+	return string(header[:runtime.Stack(header[:], false)])
 }
 
 // stacks returns the stacks of the bubble's goroutines that keep time from moving

@@ -35,26 +35,31 @@ func (s *Server) code(handler any) sluice.Code {
 		s.t.Fatal("sluicetest: the handler is nil")
 	}
 	s.check(sandbox.CheckHandler(handler))
-	if s.faults.Active() {
-		handler = disturbed{handler, s.faults, len(s.faults.Rates) > 0 && !s.options.RealTime}
+	if any(lambda.NewHandler(handler)) == handler {
+		// It answers every invocation from one pool. The sandbox guards that if it sees this type.
+		return sluice.Code{Func: lambda.NewHandler(hosted{s, handler})}
 	}
-	return sluice.Code{Func: handler}
+	return sluice.Code{Func: hosted{s, handler}}
 }
 
-// disturbed is a handler under a plan of faults.
-type disturbed struct {
+// hosted is a handler under its server's faults, whose calls the server can tell.
+type hosted struct {
+	server  *Server
 	handler any
-	faults  fault.Plan
-	late    bool
 }
 
-func (d disturbed) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
-	batch := recordsOf(payload)
-	if d.late && len(batch) > 0 {
-		time.Sleep(1 + time.Duration(d.faults.Roll(latency, batch[0].MessageId, receiveCount(batch[0]))*float64(maxLatency-1)))
+func (h hosted) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	defer h.server.callers.enter(ctx)()
+	handler, faults := lambda.NewHandler(h.handler), h.server.faults
+	if !faults.Active() {
+		return handler.Invoke(ctx, payload)
 	}
-	response, err := lambda.NewHandler(d.handler).Invoke(ctx, payload)
-	if slices.ContainsFunc(batch, func(m events.SQSMessage) bool { return d.faults.Strikes(crash, m.MessageId, receiveCount(m)) }) {
+	batch := recordsOf(payload)
+	if len(faults.Rates) > 0 && !h.server.options.RealTime && len(batch) > 0 {
+		time.Sleep(1 + time.Duration(faults.Roll(latency, batch[0].MessageId, receiveCount(batch[0]))*float64(maxLatency-1)))
+	}
+	response, err := handler.Invoke(ctx, payload)
+	if slices.ContainsFunc(batch, func(m events.SQSMessage) bool { return faults.Strikes(crash, m.MessageId, receiveCount(m)) }) {
 		return nil, errCrash
 	}
 	return response, err

@@ -34,6 +34,7 @@ type Server struct {
 	faults  fault.Plan
 	bubble  bubble
 	record  record
+	callers callers
 	started atomic.Bool // Drain or Advance has been called
 
 	mu        sync.Mutex // guards the fields below

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/build"
 	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/template"
 )
@@ -41,11 +42,11 @@ type reloader struct {
 
 type rebuild struct {
 	source template.Source
-	template.Code
+	outcome
 }
 
 func (r *reloader) run(ctx context.Context, started func()) {
-	files := template.WatchFiles()
+	files := build.WatchFiles()
 	defer files.Close()
 	r.follow(ctx, files)
 	started()
@@ -66,7 +67,7 @@ func (r *reloader) run(ctx context.Context, started func()) {
 }
 
 // follow watches what the target now has, and no more.
-func (r *reloader) follow(ctx context.Context, files *template.FileWatcher) {
+func (r *reloader) follow(ctx context.Context, files *build.FileWatcher) {
 	if r.template != nil {
 		r.warnUnwatched(files.Set(r.template.Files))
 	}
@@ -86,9 +87,9 @@ func (r *reloader) watchCode(ctx context.Context, t *target) {
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
-		stop, err := source.Watch(ctx, r.outDir, func(code sluice.Code, err error) {
+		stop, err := watchSource(ctx, source, r.outDir, func(code sluice.Code, err error) {
 			select {
-			case r.builds <- rebuild{source, template.Code{Code: code, Err: err}}:
+			case r.builds <- rebuild{source, outcome{Code: code, Err: err}}:
 			case <-ctx.Done():
 			}
 		})
@@ -116,8 +117,8 @@ func (r *reloader) swap(b rebuild) {
 		}
 		names = append(names, function.Name)
 		if b.Err == nil {
-			function.Code = b.Code.Code
-			b.Err = r.launch.Functions().Update(function.Name, func(f *sluice.Function) { f.Code = b.Code.Code })
+			function.Code = b.Code
+			b.Err = r.launch.Functions().Update(function.Name, func(f *sluice.Function) { f.Code = b.Code })
 		}
 	}
 	if b.Err == nil {
@@ -161,7 +162,7 @@ func (r *reloader) reapply(ctx context.Context) {
 	built := r.carryOver(&next)
 	r.watchCode(ctx, &next) // before building, so that no edit falls between the two
 	fresh := slices.DeleteFunc(slices.Clone(next.sources), func(s template.Source) bool { _, ok := built[s]; return ok })
-	maps.Copy(built, template.Build(ctx, fresh, r.outDir))
+	maps.Copy(built, buildSources(ctx, fresh, r.outDir))
 	next.install(built, r.console)
 	if ctx.Err() != nil {
 		return
@@ -174,15 +175,15 @@ func (r *reloader) reapply(ctx context.Context) {
 
 // carryOver starts each of next's functions with the code that it has now, and
 // returns the code that need not be built again.
-func (r *reloader) carryOver(next *target) map[template.Source]template.Code {
-	current := map[template.Source]template.Code{}
+func (r *reloader) carryOver(next *target) map[template.Source]outcome {
+	current := map[template.Source]outcome{}
 	for i, old := range r.stack.Functions {
 		if j := slices.IndexFunc(next.stack.Functions, func(f sluice.Function) bool { return f.Name == old.Name }); j >= 0 &&
 			(next.sources[j].Kind != template.NoSource || old.Code.Debug != "") {
 			next.stack.Functions[j].Code = old.Code
 		}
 		if source := r.sources[i]; !old.Code.IsZero() && old.Code.Debug == "" && source.Kind != template.Zip {
-			current[source] = template.Code{Code: old.Code}
+			current[source] = outcome{Code: old.Code}
 		}
 	}
 	return current

@@ -67,7 +67,7 @@ func (f *targetFlags) load(ctx context.Context, paths []string, at place) ([]tar
 		if t.outDir, err = buildDir(t.path); err != nil {
 			return nil, err
 		}
-		built := template.Build(ctx, t.sources, t.outDir)
+		built := buildSources(ctx, t.sources, t.outDir)
 		// Code that no mapping runs is not worth stopping for.
 		for j, function := range t.stack.Functions {
 			if err := built[t.sources[j]].Err; err != nil && (len(t.mappingsOf(function.Name)) > 0 || ctx.Err() != nil) {
@@ -151,7 +151,7 @@ func (t *target) mappingsOf(function string) (indexes []int) {
 
 // install gives each function what was built for it. One with a failed build
 // keeps the code that it has, and one with no code has its mappings disabled.
-func (t *target) install(built map[template.Source]template.Code, notes *console) {
+func (t *target) install(built map[template.Source]outcome, notes *console) {
 	var unused []string
 	for i, source := range t.sources {
 		function, code := &t.stack.Functions[i], built[source]

@@ -1,4 +1,4 @@
-package template
+package build
 
 import (
 	"errors"
@@ -11,10 +11,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// quiet is how long files must stay as they are. Saving one is several events.
-const quiet = 50 * time.Millisecond
-
-// FileWatcher tells when one of a template's Files has been saved.
+// FileWatcher tells when one of a set of files, such as templates, has been saved.
 type FileWatcher struct {
 	// Changed holds at most one notice, however many changes there have been.
 	Changed chan struct{}
