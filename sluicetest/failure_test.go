@@ -83,6 +83,29 @@ var failures = map[string]failure{
 		s.WantDeliveries(id, 1)
 	}, "SLUICE_SEED=42"),
 
+	"a duration with no unit is named": misuse(func(s *sluicetest.Server) {
+		s.NewQueue("orders", succeed, sluicetest.Config{VisibilityTimeout: 30})
+	}, "the duration 30ns", "whole seconds"),
+
+	"a state behind pointers is shown by value": checking(func(_ *testing.T, s *sluicetest.Server) func() any {
+		type account struct {
+			runs int
+			self *account
+		}
+		a := &account{}
+		a.self = a
+		s.NewQueue("orders", func() { a.runs++ }, defaults).Send("a")
+		return func() any { return map[string]*account{"a": a} }
+	}, "clean run:  map[a:{runs:1 self:...}]", "with that:  map[a:{runs:2 self:...}]"),
+
+	"a pointer to state that the runs share does not pass": {test: func(t *testing.T) {
+		runs := 0
+		sluicetest.CheckIdempotent(t, func(_ *testing.T, s *sluicetest.Server) func() any {
+			s.NewQueue("orders", func() { runs++ }, defaults).Send("a")
+			return func() any { return &runs }
+		})
+	}, has: []string{"two clean runs have different results"}},
+
 	"a forgotten Drain is named": misuse(func(s *sluicetest.Server) {
 		s.WantFate(s.NewQueue("orders", succeed, defaults).Send("a"), sluicetest.Succeeded)
 	}, "neither Drain nor Advance"),

@@ -109,8 +109,6 @@ func (c *check) try(s schedule) trial {
 
 func (c *check) differs(t trial) bool { return !reflect.DeepEqual(t.state, c.clean.state) }
 
-func describe(state any) string { return fmt.Sprintf("%+v", state) }
-
 // shrink drops ever smaller runs of messages from a schedule, for as long as what
 // is left still changes the result.
 func (c *check) shrink(worst trial) trial {

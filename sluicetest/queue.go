@@ -57,6 +57,11 @@ func (s *Server) NewQueue(name string, handler any, c Config) *Queue {
 	if _, err := s.Sluice.Queues().Find(name); err == nil {
 		s.t.Fatalf("sluicetest: there is already a queue %s; get it with Queue", name)
 	}
+	for _, d := range []time.Duration{c.VisibilityTimeout, c.Timeout, c.BatchWindow} {
+		if d%time.Second != 0 {
+			s.t.Fatalf("sluicetest: the Config of queue %s has the duration %v; AWS takes whole seconds, as in 30 * time.Second", name, d)
+		}
+	}
 	base := strings.TrimSuffix(name, ".fifo")
 	q := sluice.Queue{Name: name, VisibilityTimeout: c.VisibilityTimeout, Attributes: c.Attributes}
 	var stack sluice.Stack

@@ -25,6 +25,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/fault"
 )
 
@@ -73,7 +74,7 @@ func (o Options) Run(t *testing.T, test func(t *testing.T, s *Server)) {
 
 func (o Options) run(t *testing.T, faults fault.Plan, test func(*testing.T, *Server)) {
 	t.Helper()
-	s := &Server{options: o, faults: faults, explained: map[string]bool{}}
+	s := &Server{options: o, faults: faults, parts: map[string]sluice.Stack{}, explained: map[string]bool{}}
 	session := func(t *testing.T) {
 		t.Helper()
 		s.start(t)

@@ -39,6 +39,7 @@ type Server struct {
 
 	mu        sync.Mutex // guards the fields below
 	templates []*template.Template
+	parts     map[string]sluice.Stack // of the templates: each function with its mappings
 	explained map[string]bool
 }
 

@@ -44,6 +44,15 @@ func (s *Server) Load(path string, parameters ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.templates = append(s.templates, loaded)
+	for _, f := range loaded.Stack.Functions {
+		s.parts[f.Name] = sluice.Stack{Functions: []sluice.Function{f}, Policies: loaded.Stack.Policies}
+	}
+	for _, m := range loaded.Stack.Mappings {
+		name, _, _ := strings.Cut(m.Function, ":")
+		part := s.parts[name]
+		part.Mappings = append(part.Mappings, m)
+		s.parts[name] = part
+	}
 }
 
 // Handle gives a handler to the function of a loaded template that has a logical
@@ -63,25 +72,22 @@ func (s *Server) Env(function string) map[string]string {
 }
 
 // declared returns a function and its mappings as their template has them.
-func (s *Server) declared(function string) (part sluice.Stack) {
+func (s *Server) declared(function string) sluice.Stack {
 	s.t.Helper()
 	name := s.Sluice.Resolve(function)
-	var known []string
-	for _, loaded := range s.loaded() {
-		for i, f := range loaded.Stack.Functions {
-			if known = append(known, loaded.Functions[i].LogicalID); f.Name == name {
-				part.Functions, part.Policies = []sluice.Function{f}, loaded.Stack.Policies
+	s.mu.Lock()
+	part, ok := s.parts[name]
+	s.mu.Unlock()
+	if !ok {
+		var known []string
+		for _, loaded := range s.loaded() {
+			for _, f := range loaded.Functions {
+				known = append(known, f.LogicalID)
 			}
 		}
-		for _, m := range loaded.Stack.Mappings {
-			if target, _ := s.Sluice.Functions().Get(m.Function); target.Name == name { // Load has checked it
-				part.Mappings = append(part.Mappings, m)
-			}
-		}
-	}
-	if part.Functions == nil {
 		s.t.Fatalf("sluicetest: no loaded template has the function %s; the functions are %v", function, known)
 	}
+	part.Functions = slices.Clone(part.Functions)
 	return part
 }
 
