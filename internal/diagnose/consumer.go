@@ -75,6 +75,7 @@ func (c *consumer) lastWords() string {
 type verdicts struct {
 	byVisibility, atLeastOnce sample // with their duplicates
 	quickest                  lapse  // of byVisibility
+	shortened                 int    // how many of byVisibility a consumer made visible early
 
 	poison, suspects sample // with their failures
 	undeleted        sample // with their receives
@@ -93,6 +94,9 @@ func (v *verdicts) judge(m *message) {
 	v.atLeastOnce.add(m.id, irregular)
 	if m.duplicates > irregular {
 		v.byVisibility.add(m.id, m.duplicates-irregular)
+		if m.lapse.shortened {
+			v.shortened++
+		}
 		if d := m.lapse.interval; d > 0 && (v.quickest.interval == 0 || d < v.quickest.interval) {
 			v.quickest = m.lapse
 		}

@@ -26,7 +26,13 @@ func (in *inquiry) duplicateByVisibility() {
 			span("redelivered_after", in.quickest.interval), span("p50_duration", took.P50), span("p99_duration", took.P99),
 		},
 	}
-	if took.P99 >= wideSpread*took.P50 && in.seen.heartbeats == 0 {
+	switch {
+	case in.shortened == v.messages:
+		f.Summary = sentence("%s delivered again because ChangeMessageVisibility cut the %v visibility timeout short before %s finished, which made %s.",
+			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), plain.Count(v.times, "duplicate"))
+		f.Fix = Fix{Text: "ChangeMessageVisibility replaces the time that is left. Ask for more than the rest of the batch takes, " +
+			"and release a message only as the handler returns."}
+	case took.P99 >= wideSpread*took.P50 && took.P99 >= visibility && in.seen.heartbeats == 0:
 		f.Fix.Text += sentence(" Durations vary widely (p50 %v, p99 %v), so a heartbeat would retry failures sooner: "+
 			"keep the timeout short, and call ChangeMessageVisibility while the handler works.", took.P50, took.P99)
 	}

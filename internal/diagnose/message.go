@@ -36,6 +36,7 @@ type message struct {
 	overtakenBy string
 
 	lingers      bool // it is in the queue though it should have left or be hidden
+	shortened    bool // a consumer has brought the end of this receive's visibility forward
 	deletedEarly bool // not by its mapping, and while it ran
 	succeeded    bool
 	filtered     bool
@@ -48,6 +49,7 @@ type message struct {
 type lapse struct {
 	visibility time.Duration
 	interval   time.Duration // between the two receives
+	shortened  bool          // by a consumer
 }
 
 // blame is a message's part in a failure.

@@ -106,7 +106,7 @@ func (c *consumer) received(e *journal.Event) {
 			m.ahead = ahead
 		}
 		ahead = m
-		m.receives++
+		m.receives, m.shortened = m.receives+1, false
 		m.receiveCount, m.receivedAt, m.visibleAt = ref.ReceiveCount, e.Time.UnixNano(), ref.VisibleAt.UnixNano()
 		if m.lingers = e.Detail == string(fault.Duplicate); !m.lingers {
 			m.visibility = time.Duration(m.visibleAt - m.receivedAt)
@@ -121,7 +121,7 @@ func (c *consumer) received(e *journal.Event) {
 func (c *consumer) redelivered(m *message, e *journal.Event) {
 	m.noteOvertaking()
 	if !m.lingers && e.Time.UnixNano() >= m.visibleAt {
-		m.lapse = lapse{m.visibility, since(m.receivedAt, e)}
+		m.lapse = lapse{m.visibility, since(m.receivedAt, e), m.shortened}
 		return
 	}
 	if m.irregular++; c.mapping == "" {
@@ -251,6 +251,7 @@ func (s *source) apply(e *journal.Event, ref *journal.Message) {
 	}
 	switch e.Kind {
 	case journal.VisibilityChanged:
+		m.shortened = e.Mapping == "" && ref.VisibleAt.UnixNano() < m.receivedAt+int64(m.visibility)
 		m.visibleAt = ref.VisibleAt.UnixNano()
 		if ref.VisibleAt.After(e.Time) { // rather than a release
 			m.consumer.heartbeats++

@@ -86,6 +86,28 @@ func TestDuplicateByVisibility(t *testing.T) {
 	})
 }
 
+func TestDuplicatesThatNoSlowRunExplains(t *testing.T) {
+	var q *queue.Queue
+	releasing := setup{handler: func(ctx context.Context, e events.SQSEvent) (err error) {
+		if m := e.Records[0]; m.Attributes["ApproximateReceiveCount"] == "1" {
+			err = q.ChangeVisibility(ctx, queue.VisibilityChange{ReceiptHandle: m.ReceiptHandle})
+		}
+		time.Sleep(second)
+		return err
+	}}
+	scenario(t, "the handler releases its message and works on", releasing, func(w *world) {
+		q = w.queue
+		w.run("a")
+		w.want(diagnose.DuplicateByVisibility).says("ChangeMessageVisibility cut the")
+	})
+	scenario(t, "the window outlasts it, which no heartbeat can help", setup{handler: takes(0), mapping: sluice.Mapping{BatchSize: 100, BatchWindow: 2 * time.Minute}}, func(w *world) {
+		w.run("a")
+		if f := w.Findings()[0]; f.Code != diagnose.DuplicateByVisibility || strings.Contains(f.Fix.Text, "heartbeat") {
+			t.Errorf("the first finding is %+v", f)
+		}
+	})
+}
+
 func TestDuplicateAtLeastOnce(t *testing.T) {
 	for _, kind := range []fault.Kind{fault.Duplicate, fault.LostDelete} {
 		faults := map[fault.Kind]float64{kind: 1}
