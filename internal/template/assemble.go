@@ -69,7 +69,11 @@ func (l *loader) assembleQueues(queues *queue.Service) {
 			}
 		}
 		_, err := queues.Put(queue.ID{Name: q.Name}, kind, q.Tags)
-		q.refused(err, fmt.Sprintf("its name is %q", q.Name))
+		hint := fmt.Sprintf("its name is %q", q.Name)
+		if isFIFO(q.Name) != (kind["FifoQueue"] == "true") {
+			hint += ", and a name that ends in .fifo goes with FifoQueue: true, each needing the other"
+		}
+		q.refused(err, hint)
 	}
 	for _, declared := range l.Queues {
 		q := l.queues[declared.Name]

@@ -12,6 +12,10 @@ import (
 func (s *stack) expandSAM() {
 	globals := s.root.get("Globals", "Function")
 	declared := slices.Clone(s.ordered)
+	isSAM := func(r *resource) bool { return strings.HasPrefix(r.typ, "AWS::Serverless::") }
+	if i := slices.IndexFunc(declared, isSAM); i >= 0 && s.root.get("Transform") == nil {
+		s.note(declared[i].Position, "AWS will refuse %s unless the template has Transform: AWS::Serverless-2016-10-31", declared[i].id)
+	}
 	for _, r := range declared {
 		if r.typ != samFunctionType {
 			continue
@@ -141,7 +145,11 @@ func (r *resource) expandFunction() {
 		case kind == "SQS":
 			properties := event.need("Properties").only("Queue " + sqsMappingProperties)
 			f.poll(r.id+name, properties.need("Queue").node, properties.pick(sqsMappingProperties))
-		case kind == "SNS" && f.subscribe(r.id+name, event.need("Properties")):
+		case kind == "SNS":
+			if !f.subscribe(r.id+name, event.need("Properties")) {
+				r.stack.skip(&resource{Position: event.Position, id: r.id + name, typ: "SNS event"},
+					"sluice delivers to queues only, so the function gets nothing from the topic without SqsSubscription")
+			}
 		case kind != "" && !slices.Contains(eventTypes, kind):
 			event.get("Type").refuse("is %q, which is not a type of event%s", kind, suggest(kind, eventTypes))
 		default:

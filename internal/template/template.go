@@ -174,8 +174,8 @@ const sections = "AWSTemplateFormatVersion Conditions Constants Description Glob
 
 func (l *loader) readStacks() {
 	for _, s := range l.stacks {
-		l.refuseSlips(s.root, strings.Fields(sections))
-		l.refuseSlips(s.root.get("Globals"), []string{"Function"})
+		l.refuseSlips("a template", s.root, strings.Fields(sections))
+		l.refuseSlips("Globals", s.root.get("Globals"), []string{"Function"})
 		s.readResources(s.root.get("Resources"))
 	}
 	for _, s := range l.stacks {
@@ -192,10 +192,10 @@ func (l *loader) readStacks() {
 
 // refuseSlips refuses a section whose name is nearly one of known. Any other may
 // be for something that sluice does not run, or only a place for YAML anchors.
-func (l *loader) refuseSlips(parent *node, known []string) {
+func (l *loader) refuseSlips(name string, parent *node, known []string) {
 	for m := range parent.all() {
 		if hint := suggest(m.key, known); hint != "" && !slices.Contains(known, m.key) {
-			l.fail(m.errorf("a template has no section %q%s", m.key, hint))
+			l.fail(m.errorf("%s has no section %q%s", name, m.key, hint))
 		}
 	}
 }
@@ -273,9 +273,11 @@ func (r *resource) refused(err error, hints ...string) {
 	at, text := r.Position, strings.ToLower(strings.ReplaceAll(err.Error(), " ", ""))
 	for m := range r.props.all() {
 		if strings.Contains(text, strings.ToLower(m.key)) {
-			at = m.Position
+			if at = m.Position; strings.HasSuffix(text, strings.ToLower(m.key)+".") { // SQS names no value
+				hints = append(hints, fmt.Sprintf("it is %.80s", r.properties().inert().get(m.key).json()))
+			}
 			break
 		}
 	}
-	r.stack.fail(at.errorf("%s: %s", r.id, strings.Join(append([]string{err.Error()}, hints...), "; ")))
+	r.stack.fail(at.errorf("%s: %s", r.id, strings.Join(append([]string{strings.TrimSuffix(err.Error(), ".")}, hints...), "; ")))
 }

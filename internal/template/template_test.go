@@ -191,6 +191,24 @@ func TestJSONTemplateKeepsItsEscapesAndLines(t *testing.T) {
 	}
 }
 
+func TestWhatWillNotWorkAsWrittenIsPointedOut(t *testing.T) {
+	loaded := load(t, `Resources:
+  News: {Type: AWS::SNS::Topic}
+  Reader:
+    Type: AWS::Serverless::Function
+    Properties: {Events: {Direct: {Type: SNS, Properties: {Topic: !Ref News}}}}
+`)
+	mentions(t, loaded.Notes, ":3: AWS will refuse Reader unless the template has Transform")
+	mentions(t, loaded.Skipped, "skipped ReaderDirect (SNS event): sluice delivers to queues only")
+}
+
+func TestFIFONameAndPropertyGoTogether(t *testing.T) {
+	for _, properties := range []string{"QueueName: a.fifo", "QueueName: a, FifoQueue: true"} {
+		_, err := tryLoad(t, "Resources: {Q: {Type: AWS::SQS::Queue, Properties: {"+properties+"}}}")
+		mentions(t, err, "ends in .fifo goes with FifoQueue: true")
+	}
+}
+
 func TestFaultNamesItsLineAndTheWayOut(t *testing.T) {
 	for _, c := range []struct{ old, replacement, want string }{
 		{"VisibilityTimeout", "VisibilityTimeOut", `:11: Orders has no property "VisibilityTimeOut"; did you mean VisibilityTimeout?`},
@@ -198,7 +216,8 @@ func TestFaultNamesItsLineAndTheWayOut(t *testing.T) {
 		{"BatchSize", "BatchSise", `:27: Worker.Events.Work.Properties has no property "BatchSise"; did you mean BatchSize?`},
 		{"Timeout: 5", "Timout: 5", `:4: Globals.Function has no property "Timout"`},
 		{"Properties: {Q", "Propertes: {Q", `:35: Dead has no property "Propertes"`},
-		{"  Function:", "  Functions:", `:3: a template has no section "Functions"`},
+		{"  Function:", "  Functions:", `:3: Globals has no section "Functions"`},
+		{"Properties: {Q", "Properties: {DelaySeconds: 901, Q", ":35: Dead: Invalid value for the parameter DelaySeconds; it is 901"},
 		{"Globals", "Global", `:2: a template has no section "Global"; did you mean Globals?`},
 		{"SQS::Queue\n    Properties: {", "SQS::Queues\n    Properties: {", ":34: Dead has the Type"},
 		{"Type: SQS", "Type: Sqs", ":24: Worker.Events.Work.Type is \"Sqs\", which is not a type of event; did you mean SQS?"},
