@@ -69,7 +69,7 @@ func (r *reloader) run(ctx context.Context, started func()) {
 // follow watches what the target now has, and no more.
 func (r *reloader) follow(ctx context.Context, files *build.FileWatcher) {
 	if r.template != nil {
-		r.warnUnwatched(files.Set(r.template.Files))
+		r.warnUnwatched(files.Set(r.template.Files, r.readAt))
 	}
 	maps.DeleteFunc(r.watching, func(source template.Source, stop func()) bool {
 		gone := !slices.Contains(r.sources, source)

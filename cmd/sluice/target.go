@@ -10,10 +10,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/internal/build"
 	"github.com/sluice/sluice/internal/template"
 )
@@ -32,9 +34,13 @@ type target struct {
 	template *template.Template // nil for a piece of code
 	// idle are the stack's mappings, by index, that are disabled for want of code.
 	idle []int
+	// readAt is from before any of its files was read.
+	readAt time.Time
 	// reread reads the templates again.
 	reread func() (target, error)
 }
+
+func wallTime() time.Time { return clock.New(0).Wall() }
 
 // targetFlags turn TARGET arguments into stacks.
 type targetFlags struct {
@@ -113,7 +119,7 @@ func (f *targetFlags) readCode(path string) (target, error) {
 	if build.IsGo(path) {
 		source.Kind = template.GoPackage
 	}
-	t := target{path: path, stack: f.stackFor(name), warm: []string{name}, sources: []template.Source{source}}
+	t := target{path: path, stack: f.stackFor(name), warm: []string{name}, sources: []template.Source{source}, readAt: wallTime()}
 	err := f.override(&t.stack)
 	return t, err
 }

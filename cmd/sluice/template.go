@@ -39,6 +39,7 @@ func (f *targetFlags) readTemplates(paths []string, at place) (target, error) {
 	if err := cmp.Or(errParameters, errCode); err != nil {
 		return target{}, err
 	}
+	readAt := wallTime()
 	loaded, err := template.Load(template.Options{
 		Region: at.region, Account: at.account, Endpoint: at.endpoint,
 		StackName: f.stackName, Parameters: parameters, Code: code, FIFO: f.fifo,
@@ -47,7 +48,7 @@ func (f *targetFlags) readTemplates(paths []string, at place) (target, error) {
 	if err != nil {
 		return target{}, usageError{err}
 	}
-	t := target{path: paths[0], stack: loaded.Stack, template: loaded}
+	t := target{path: paths[0], stack: loaded.Stack, template: loaded, readAt: readAt}
 	t.stack.Name = "template " + paths[0] // which no piece of code is named
 	t.reread = func() (target, error) { return f.readTemplates(paths, at) }
 	for _, function := range loaded.Functions {

@@ -3,6 +3,7 @@ package build
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -25,8 +26,9 @@ type FileWatcher struct {
 func WatchFiles() *FileWatcher { return &FileWatcher{Changed: make(chan struct{}, 1)} }
 
 // Set replaces the files that are watched. It is their folders that are watched,
-// since editors save a file by replacing it.
-func (w *FileWatcher) Set(files []string) (err error) {
+// since editors save a file by replacing it. A file that is new to the watcher
+// counts as changed if it has been saved since the caller read it.
+func (w *FileWatcher) Set(files []string, read time.Time) (err error) {
 	watched := map[string]bool{}
 	for _, file := range files {
 		if target, err := filepath.EvalSymlinks(file); err == nil {
@@ -37,7 +39,7 @@ func (w *FileWatcher) Set(files []string) (err error) {
 		}
 		watched[file] = true
 	}
-	w.files.Store(&watched)
+	before := w.files.Swap(&watched)
 	if w.events == nil {
 		if w.events, err = fsnotify.NewWatcher(); err != nil {
 			return fmt.Errorf("watch %s: %w", files[0], err)
@@ -47,6 +49,9 @@ func (w *FileWatcher) Set(files []string) (err error) {
 	for file := range watched {
 		if failed := w.events.Add(filepath.Dir(file)); failed != nil {
 			err = errors.Join(err, fmt.Errorf("watch %s: %w", file, failed))
+		}
+		if info, err := os.Stat(file); err == nil && info.ModTime().After(read) && (before == nil || !(*before)[file]) {
+			w.notify()
 		}
 	}
 	return err
@@ -64,11 +69,15 @@ func (w *FileWatcher) run() {
 		case _, open = <-w.events.Errors: // events were lost
 			settled = time.After(quiet)
 		case <-settled:
-			select {
-			case w.Changed <- struct{}{}:
-			default:
-			}
+			w.notify()
 		}
+	}
+}
+
+func (w *FileWatcher) notify() {
+	select {
+	case w.Changed <- struct{}{}:
+	default:
 	}
 }
 
