@@ -39,7 +39,7 @@ type Options struct {
 	// Faults are injected as planned. A seed other than 0 also fixes message ids.
 	Faults fault.Plan
 	// BodyCache is how many bytes of message content stay in memory when there
-	// is a Store. The rest is read back on receive. 0 means 64 MiB.
+	// is a Store. The rest is read back on receive. 0 means 32 MiB.
 	BodyCache int
 }
 
@@ -66,7 +66,7 @@ type Service struct {
 
 // New returns a service with the queues that the store holds.
 func New(options Options) (*Service, error) {
-	options.BodyCache = cmp.Or(options.BodyCache, 64<<20)
+	options.BodyCache = cmp.Or(options.BodyCache, 32<<20)
 	s := &Service{
 		options:   options,
 		clock:     options.Clock,

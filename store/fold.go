@@ -40,10 +40,7 @@ func (db *DB) fold(t *tail) error {
 		if err := db.foldDocuments(t.documents); err != nil {
 			return err
 		}
-		if err := db.foldJournal(t); err != nil {
-			return err
-		}
-		return db.shrink()
+		return db.foldJournal(t)
 	})
 }
 
@@ -136,22 +133,4 @@ func (db *DB) foldJournal(t *tail) error {
 		DELETE FROM journal WHERE key IN (
 			SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS kept FROM journal)
 			WHERE kept > ? AND key < (SELECT max(key) FROM journal))`, db.journalLimit)
-}
-
-// shrink gives back to the file system the space of a backlog that has drained,
-// a little with each fold.
-func (db *DB) shrink() error {
-	const spare, step = 16384, 16384 // pages: 64 MB
-	var free int
-	if err := db.conn.QueryRowContext(context.Background(), "PRAGMA freelist_count").Scan(&free); err != nil || free <= spare {
-		return err
-	}
-	pages, err := db.conn.QueryContext(context.Background(), fmt.Sprintf("PRAGMA incremental_vacuum(%d)", min(free-spare, step)))
-	if err != nil {
-		return err
-	}
-	defer pages.Close()
-	for pages.Next() { //nolint:revive // each step frees a page
-	}
-	return pages.Err()
 }

@@ -63,6 +63,7 @@ type DB struct {
 	synced     uint64 // how many of them are committed
 	committing bool
 	flusher    *time.Timer // commits writes that nobody waits for
+	rester     *time.Timer
 	flushing   bool
 	err        error
 }
@@ -86,6 +87,7 @@ func Open(dir string, options Options) (*DB, error) {
 	if err := db.open(options.Key); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the data directory %s: %w", dir, explain(err)), db.release())
 	}
+	db.flusher, db.rester = time.AfterFunc(flushDelay, db.flush), time.AfterFunc(restDelay, db.rest)
 	return db, nil
 }
 
@@ -143,11 +145,13 @@ func (db *DB) Close() error {
 		return nil
 	}
 	err := db.commit(true)
+	if err == nil {
+		db.shrink()
+	}
 	db.mu.Lock()
 	db.err = cmp.Or(db.err, errClosed)
-	if db.flusher != nil {
-		db.flusher.Stop()
-	}
+	db.flusher.Stop()
+	db.rester.Stop()
 	db.mu.Unlock()
 	return errors.Join(err, db.release())
 }

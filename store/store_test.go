@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/codec"
@@ -157,6 +159,22 @@ func TestTheStoredJournalKeepsItsNewestEventsWithinTheLimit(t *testing.T) {
 	if kept := bytes.Join(runs, nil); len(kept) != 900_000 || kept[0] != 27 || kept[len(kept)-1] != 29 {
 		t.Errorf("kept %d bytes, from event %d", len(kept), kept[0])
 	}
+}
+
+func TestAnIdleStoreGivesBackTheSpaceOfADrainedBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		db := open(t, dir, store.Options{})
+		must(t, db.Exec("PRAGMA synchronous = OFF; INSERT INTO contents VALUES (1, zeroblob(140000000))"))
+		must(t, put(db, 2, "kept"))
+		db.Write([]catalog.Row{{Kind: catalog.Contents, Key: 1}})
+		time.Sleep(10 * time.Second)
+		synctest.Wait()
+		info, err := os.Stat(filepath.Join(dir, "sluice.db"))
+		if must(t, err); info.Size() > 1<<20 || !slices.Equal(contents(t, db), []string{"kept"}) {
+			t.Errorf("the file has %d bytes, and %q", info.Size(), contents(t, db))
+		}
+	})
 }
 
 func TestANewDirectoryIsPrivateAndIgnoresItself(t *testing.T) {

@@ -55,7 +55,7 @@ func newTail() *tail {
 // emptied returns the tail for another use, so that a busy store does not
 // allocate its buffers again at each fold.
 func (t *tail) emptied() *tail {
-	if t.records.Cap() > 2*foldSize { // one huge write has grown it
+	if t.records.Cap() > 3*foldSize { // one huge write has grown it
 		return newTail()
 	}
 	t.records.Reset()

@@ -58,7 +58,9 @@ func (db *DB) queue(write func(*tail)) {
 	write(db.tail)
 	db.queued++
 	if !db.flushing {
-		db.flushing, db.flusher = true, time.AfterFunc(flushDelay, db.flush)
+		db.flushing = true
+		db.flusher.Reset(flushDelay)
+		db.rester.Reset(restDelay)
 	}
 }
 
