@@ -42,10 +42,11 @@ var tables = [catalog.RowKinds]string{
 const pragmas = `
 	PRAGMA locking_mode = EXCLUSIVE;
 	PRAGMA synchronous = OFF;
+	PRAGMA page_size = 8192;
 	PRAGMA temp_store = MEMORY;
 	PRAGMA journal_mode = WAL;
 	PRAGMA synchronous = NORMAL;
-	PRAGMA wal_autocheckpoint = 8192;
+	PRAGMA wal_autocheckpoint = 4096;
 	PRAGMA journal_size_limit = 67108864;
 `
 
