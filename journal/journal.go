@@ -158,7 +158,12 @@ func (j *Journal) Events(after uint64) iter.Seq[Event] { return j.scan(after, ni
 // Mentioning yields, oldest first, the kept events that may have text in one of
 // their fields: all that do, and some of their neighbours. It is much faster
 // than reading every event.
-func (j *Journal) Mentioning(text string) iter.Seq[Event] { return j.scan(0, []byte(text)) }
+func (j *Journal) Mentioning(text string) iter.Seq[Event] { return j.MentioningAfter(0, text) }
+
+// MentioningAfter is Mentioning for the events whose Seq is above after.
+func (j *Journal) MentioningAfter(after uint64, text string) iter.Seq[Event] {
+	return j.scan(after, []byte(text))
+}
 
 func (j *Journal) scan(after uint64, text []byte) iter.Seq[Event] {
 	return func(yield func(Event) bool) {

@@ -17,7 +17,9 @@ const MaxMatches = 20
 type Result struct {
 	Query   string  `json:"query"`
 	Matches []Story `json:"matches"`        // oldest first
-	More    bool    `json:"more,omitempty"` // there were over MaxMatches
+	More    bool    `json:"more,omitempty"` // some matches were left out
+	// Next is the after with which [FindSome] goes on, or 0 if it came to the end.
+	Next uint64 `json:"next,omitempty"`
 	// Dropped is how many events the journal no longer has. If there are any,
 	// Since is the time of the oldest that it does have.
 	Dropped uint64    `json:"dropped,omitempty"`
@@ -27,6 +29,12 @@ type Result struct {
 // Find returns the messages whose id starts with query, or whose body has it in
 // the part that the journal keeps. A whole id or a whole body rules out looser matches.
 func Find(j *journal.Journal, query string) Result {
+	return FindSome(j, query, 0, func() bool { return false })
+}
+
+// FindSome is Find for a caller that cannot wait. It searches the events whose
+// Seq is above after, and returns what it has once late says so.
+func FindSome(j *journal.Journal, query string, after uint64, late func() bool) Result {
 	r := Result{Query: query, Matches: []Story{}}
 	if first, _ := j.Span(); first > 1 {
 		for e := range j.Events(0) {
@@ -36,11 +44,22 @@ func Find(j *journal.Journal, query string) Result {
 	}
 	purges := sift(j.Mentioning(string(journal.Purged)), "")
 	told := map[string]bool{}
-	for _, id := range search(j.Mentioning(query), query) {
+	inTime := func(yield func(journal.Event) bool) {
+		for e := range j.MentioningAfter(after, query) {
+			if !yield(e) {
+				return
+			}
+			if late() {
+				r.Next = e.Seq
+				return
+			}
+		}
+	}
+	for _, id := range search(inTime, query) {
 		if told[id] {
 			continue
 		}
-		if r.More = len(r.Matches) == MaxMatches; r.More {
+		if r.More = len(r.Matches) == MaxMatches || len(r.Matches) > 0 && late(); r.More {
 			break
 		}
 		story, ok := follow(id, func(id string) []mention { return sift(j.Mentioning(id), id) }, purges)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/sluice/sluice/internal/diagnose"
@@ -31,8 +32,14 @@ func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
 	if query == "" {
 		return trace.Result{}, invalid("give a message: its id, the start of its id, or text in its body")
 	}
+	after, badAfter := number(r, "after", 0)
+	quick, badFlag := flag(r, "quick")
+	if err := cmp.Or(badAfter, badFlag); err != nil {
+		return trace.Result{}, err
+	}
 	s.settle()
-	return trace.Find(s.Journal, query), nil
+	deadline := s.Clock.Wall().Add(searchTime)
+	return trace.FindSome(s.Journal, query, after, func() bool { return quick && s.Clock.Wall().After(deadline) }), nil
 }
 
 // settle brings the journal up to date: a queue records what has come due only

@@ -42,9 +42,10 @@ func BenchmarkViews(b *testing.B) {
 		{"overview", "findings", "charts"},
 		{"timeline", "timeline?limit=30"},
 		{"timeline-troubled", "timeline?limit=30&troubled=true"},
-		{"trace-id", "trace?message=" + newest},
-		{"trace-common-text", "trace?message=kettle"},
-		{"trace-no-match", "trace?message=teapot"},
+		{"trace-id", "trace?quick=true&message=" + newest},
+		{"trace-common-text", "trace?quick=true&message=kettle"},
+		{"trace-queue-name", "trace?quick=true&message=orders"}, // in every event, but in no body
+		{"trace-no-match", "trace?quick=true&message=teapot"},
 		{"queue", "queues/orders/messages?limit=25", "charts"},
 		{"queue-in-flight", "queues/orders/messages?limit=25&state=in-flight", "charts"},
 		{"queue-search", "queues/orders/messages?limit=25&contains=teapot", "charts"},

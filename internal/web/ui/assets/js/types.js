@@ -114,7 +114,7 @@
 
 /** @typedef {{time: string, kind: string, receive?: number, tone?: string, text: string, log?: string}} Step */
 /** @typedef {{now: string, stories: Story[], more: boolean}} Timeline */
-/** @typedef {{matches: Story[], more?: boolean, dropped?: number, since?: string}} Trace */
+/** @typedef {{matches: Story[], more?: boolean, next?: number, dropped?: number, since?: string}} Trace */
 
 /**
  * @typedef {object} Message

@@ -4,25 +4,32 @@ import { instant } from "../clock.js";
 import { formatted, plain } from "../code.js";
 import { h } from "../dom.js";
 import { count, number, shortId, timeOfDay } from "../format.js";
-import { functionPath, withQuery } from "../links.js";
+import { functionPath, here, withQuery } from "../links.js";
 import { empty, facts, heading } from "../parts.js";
 import { drawTimeline, verdict } from "../timeline/draw.js";
 
 /** @type {View} */
 export async function trace(status, query) {
   const sought = query.getAll("message").filter(Boolean);
+  const after = query.get("after");
   /** @type {Trace[]} */
-  const results = await Promise.all(sought.map((message) => getHistory(withQuery("trace", { message }), status)));
+  const results = await Promise.all(sought.map((message) => getHistory(withQuery("trace", { message, after, quick: "true" }), status)));
   const stories = [...new Map(results.flatMap((r) => r.matches).map((story) => [story.id, story])).values()];
+  const more = results.some((r) => r.more);
+  const next = results.length === 1 ? results[0].next : undefined; // several are whole ids, which end a search at once
   const since = results[0]?.since;
-  const note = since && h("p", { class: "note" }, `The journal is full, and has dropped what happened before ${timeOfDay(since)}.`);
-  if (stories.length === 1) return { title: `Trace of ${shortId(stories[0].id)}`, draw: () => [tell(stories[0]), note] };
+  const notes = () => [
+    next !== undefined && h("p", { class: "note" }, "The search has paused. ", h("a", { href: here({ after: next }) }, "Search on")),
+    since && h("p", { class: "note" }, `The journal is full, and has dropped what happened before ${timeOfDay(since)}.`),
+  ];
+  if (stories.length === 1 && !more) return { title: `Trace of ${shortId(stories[0].id)}`, draw: () => [tell(stories[0]), notes()] };
   if (stories.length === 0) {
     const advice = "Search for a message's id, the start of one, or text in the first kilobyte of its body.";
-    return { title: "Trace", draw: () => [empty("No message matches", advice, h("a", { href: "/ui/timeline" }, "See the latest messages")), note] };
+    const nothing = () => empty(next ? "No match yet" : "No message matches", advice, h("a", { href: "/ui/timeline" }, "See the latest messages"));
+    return { title: "Trace", draw: () => [nothing(), notes()] };
   }
-  const about = `${results.some((r) => r.more) ? "The first " : ""}${count(stories.length, "message")}. Choose one for its whole story.`;
-  return { title: "Trace", draw: () => [heading("Trace", about), drawTimeline(stories), note] };
+  const about = `${count(stories.length, "message")}${more ? " of more that match" : ""}. Choose one for its whole story.`;
+  return { title: "Trace", draw: () => [heading("Trace", about), drawTimeline(stories), notes()] };
 }
 
 /** @param {Story} story */
