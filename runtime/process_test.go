@@ -252,7 +252,9 @@ func TestWarmSaysWhyAProgramIsNoHandler(t *testing.T) {
 	h.put(runtime.Config{Name: "empty", Code: runtime.Code{Dir: t.TempDir()}})
 	h.put(runtime.Config{Name: "remote"})
 	h.put(runtime.Config{Name: "foreign", Code: runtime.Code{Zip: zipOf("bootstrap", "MZ")}})
+	h.put(runtime.Config{Name: "crlf", Code: runtime.Code{Zip: zipOf("bootstrap", "#!/bin/sh\r\n")}})
 	for name, want := range map[string]string{
+		"crlf":    "save it with LF line ends",
 		"hello":   "function hello ended (exit status 0) before it asked for an event; a Go handler's main must call lambda.Start",
 		"broken":  "function broken ended (exit status 127) before",
 		"empty":   "function empty cannot start: Couldn't find valid bootstrap(s)",

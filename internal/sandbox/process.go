@@ -64,10 +64,8 @@ func Start(c Command) (*Process, error) {
 	c.Env = append(slices.Clip(c.Env), "AWS_LAMBDA_RUNTIME_API="+a.listener.Addr().String())
 	cmd, err := c.spawn(w)
 	if err != nil {
-		if a.close(); errors.Is(err, syscall.ENOEXEC) {
-			err = fmt.Errorf("%s is not a program for this machine; build it with GOOS=%s GOARCH=%s", c.Args[0], runtime.GOOS, runtime.GOARCH)
-		}
-		return nil, errors.Join(err, r.Close())
+		a.close()
+		return nil, errors.Join(explain(c.Args[0], err), r.Close())
 	}
 	c.Reaper.add(cmd.Process.Pid)
 	p := &Process{api: a, cmd: cmd, output: newOutput(r, c.Print), exited: make(chan struct{})}
@@ -86,6 +84,18 @@ func (c Command) spawn(output *os.File) (*exec.Cmd, error) {
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
+}
+
+// explain says why a program did not start, where the system's error misleads.
+func explain(program string, err error) error {
+	switch _, missing := os.Stat(program); {
+	case errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("%s is not a program for this machine; build it with GOOS=%s GOARCH=%s", program, runtime.GOOS, runtime.GOARCH)
+	case errors.Is(err, syscall.ENOENT) && missing == nil:
+		return fmt.Errorf("%s names an interpreter or a loader that this machine lacks; "+
+			"check a script's #! line and save it with LF line ends, or build a binary with CGO_ENABLED=0", program)
+	}
+	return err
 }
 
 // wait clears up after the process, and takes its children with it.
