@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -41,10 +42,17 @@ func (db *DB) Row(kind catalog.RowKind, key uint64) ([]byte, error) {
 		return bytes.Clone(value), err // the tail's buffer is used again
 	}
 	var stored []byte
-	if err := db.selectRow[kind].QueryRow(int64(key)).Scan(&stored); err != nil {
+	if err = db.selectRow[kind].QueryRow(int64(key)).Scan(&stored); errors.Is(err, sql.ErrNoRows) {
 		return nil, db.readError(err)
+	} else if err == nil {
+		value, err = db.sealer.open(stored)
 	}
-	return db.sealer.open(stored)
+	if err != nil { // its queue could never get past it, and a mapping has nobody to tell
+		db.mu.Lock()
+		defer db.mu.Unlock()
+		return nil, db.fail(db.readError(err))
+	}
+	return value, nil
 }
 
 // Documents returns the documents of one kind, by key.

@@ -5,8 +5,10 @@ import (
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 )
 
 // MinKeyLength is the length in bytes of the shortest secret that is accepted.
@@ -19,7 +21,14 @@ const (
 	underGCM   = 1
 )
 
+// SQLite checks its own structure and not what it holds, so a value in the clear
+// carries a checksum.
+const clearHeader = 1 + crc32.Size
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
 var (
+	errUnsealed = fmt.Errorf("a value does not decrypt, so %w", errDamaged) // unless it is the key's proof
 	errNoKey    = errors.New("it is encrypted; give its key with --key-file")
 	errWrongKey = errors.New("it is encrypted under another key; give that one with --key-file")
 )
@@ -49,7 +58,8 @@ func newSealer(secret []byte) (sealer, error) {
 // seal appends the stored form of value to buffer.
 func (s sealer) seal(buffer, value []byte) []byte {
 	if s.gcm == nil {
-		return append(append(buffer, inTheClear), value...)
+		buffer = binary.LittleEndian.AppendUint32(append(buffer, inTheClear), crc32.Checksum(value, castagnoli))
+		return append(buffer, value...)
 	}
 	return s.gcm.Seal(append(buffer, underGCM), nil, value, nil)
 }
@@ -59,13 +69,16 @@ func (s sealer) open(stored []byte) ([]byte, error) {
 	case len(stored) == 0 || stored[0] > underGCM:
 		return nil, errDamaged
 	case stored[0] == inTheClear:
-		return stored[1:], nil
+		if len(stored) < clearHeader || binary.LittleEndian.Uint32(stored[1:]) != crc32.Checksum(stored[clearHeader:], castagnoli) {
+			return nil, errDamaged
+		}
+		return stored[clearHeader:], nil
 	case s.gcm == nil:
 		return nil, errNoKey
 	}
 	value, err := s.gcm.Open(nil, nil, stored[1:], nil)
 	if err != nil {
-		return nil, errWrongKey
+		return nil, errUnsealed
 	}
 	return value, nil
 }
@@ -74,6 +87,9 @@ func (s sealer) open(stored []byte) ([]byte, error) {
 // by a value that was sealed when a key was first given.
 func (db *DB) checkKey() error {
 	for _, err := range db.values("SELECT value FROM key_proof") {
+		if errors.Is(err, errUnsealed) {
+			return errWrongKey
+		}
 		return err
 	}
 	if db.sealer.gcm == nil {

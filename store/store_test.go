@@ -284,3 +284,18 @@ func TestADamagedDatabaseIsRefusedAndOpensOnceRestored(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestADamagedValueIsNeverServedAndStopsTheStore(t *testing.T) {
+	for _, options := range []store.Options{{}, {Key: bytes.Repeat([]byte("k"), store.MinKeyLength)}} {
+		db := open(t, t.TempDir(), options)
+		must(t, put(db, 1, "pay 100"))
+		contents(t, db) // which folds it into its table
+		must(t, db.Exec("UPDATE contents SET value = CAST(substr(value, 1, length(value) - 3) || '999' AS BLOB)"))
+		if row, err := db.Row(catalog.Contents, 1); !strings.Contains(fmt.Sprint(err), "restore sluice.db from a copy") {
+			t.Errorf("got %q, %v", row, err)
+		}
+		if put(db, 2, "more") == nil {
+			t.Error("the store went on")
+		}
+	}
+}

@@ -122,10 +122,16 @@ func (db *DB) commit(fold bool) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if err != nil {
-		db.err = fmt.Errorf("write to the data directory %s: %w", db.dir, explain(err))
-		close(db.failed)
-		return db.err
+		return db.fail(fmt.Errorf("write to the data directory %s: %w", db.dir, explain(err)))
 	}
 	db.synced = upTo
 	return nil
+}
+
+// fail stops the store for good. The caller holds db.turn and db.mu, and has seen
+// that it had not failed yet.
+func (db *DB) fail(err error) error {
+	db.err = err
+	close(db.failed)
+	return err
 }
