@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/sluice/sluice/internal/guard"
 )
 
 // front is a server's port.
@@ -26,10 +28,14 @@ type front struct {
 // to connect instead of calling AWS.
 const refusingURL = "http://127.0.0.1:1"
 
+// A connection past this many waits for another to close.
+const maxConnections = 10_000
+
 // A client that stalls keeps its connection for no longer than this.
 const (
 	readHeaderTimeout = 10 * time.Second
 	readTimeout       = time.Minute
+	writeTimeout      = time.Minute // from when there is an answer
 	idleTimeout       = 2 * time.Minute
 	closeTimeout      = time.Second
 )
@@ -77,7 +83,8 @@ func (s *Server) serve() {
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
-	f.serving.Go(func() { _ = f.server.Serve(f.listener) }) // it returns only when closed
+	bounded := guard.Listener(f.listener, maxConnections, writeTimeout)
+	f.serving.Go(func() { _ = f.server.Serve(bounded) }) // it returns only when closed
 }
 
 func (f *front) close() error {
