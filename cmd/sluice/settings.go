@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
@@ -197,5 +200,31 @@ func readEnvFile(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return godotenv.Unmarshal(text)
+	if !utf8.ValidString(text) {
+		return nil, errors.New("it is not UTF-8; save it as UTF-8")
+	}
+	// The parser replaces a name that it does not know with nothing, which cuts a
+	// password short at its $. So each name starts with a value that gives it away.
+	var marks strings.Builder
+	for _, match := range envReference.FindAllStringSubmatch(text, -1) {
+		fmt.Fprintf(&marks, "%s=unset\n", match[1])
+	}
+	marked, _ := godotenv.Unmarshal(marks.String() + text + "\n")
+	variables, err := godotenv.Unmarshal(text + "\n")
+	if err != nil {
+		// It quotes all the rest of the file, secrets included. Keep the first word.
+		cause := envQuotation.ReplaceAllString(err.Error(), `$1"`)
+		return nil, fmt.Errorf("%s; give NAME=VALUE on each line", cause)
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if marked[name] != variables[name] {
+			return nil, fmt.Errorf("%s has a $NAME that no earlier line sets; put the value in single quotes to keep the $", name)
+		}
+	}
+	return variables, nil
 }
+
+var (
+	envReference = regexp.MustCompile(`\$\{?([A-Z0-9_]+)`)
+	envQuotation = regexp.MustCompile(`( near "[^=\\"]*).*`)
+)
