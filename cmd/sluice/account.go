@@ -59,7 +59,7 @@ func (a *account) observe(e journal.Event) {
 		return
 	}
 	event, missed := e, a.missed
-	a.missed = !a.offer(func() {
+	a.missed = !a.post(heldBy(&e), func() {
 		if missed {
 			clear(a.running)
 			clear(a.ended)
@@ -67,6 +67,17 @@ func (a *account) observe(e journal.Event) {
 		}
 		a.tell(&event)
 	})
+}
+
+// heldBy returns about how many bytes an event keeps in memory.
+func heldBy(e *journal.Event) (size int) {
+	for i := range e.Messages {
+		size += jobSize + len(e.Messages[i].Body)
+	}
+	if v := e.Invocation; v != nil {
+		size += len(v.Payload) + len(v.Response) + len(v.Log)
+	}
+	return size
 }
 
 // log is the server's FunctionLog.
@@ -136,6 +147,10 @@ func (a *account) tell(e *journal.Event) {
 		a.line(e.Time, yellow, "abandoned", a.name(e.Messages)+"  throttled until visible again")
 	case journal.RecursionStopped:
 		a.line(e.Time, red, "loop stopped", fmt.Sprintf("%s  after %d rounds", a.call(e), e.Count))
+	case journal.AsyncDropped:
+		a.line(e.Time, red, "given up", a.call(e)+"  "+e.Detail)
+	case journal.AsyncUndelivered:
+		a.line(e.Time, red, "lost", fmt.Sprintf("%s  %s, its %s, is missing or refused it", a.call(e), arn.Name(e.Target), e.Detail))
 	case journal.Skipped:
 		a.line(e.Time, dim, "skipped", a.paint(dim, span(e.Duration)+" of waiting"))
 	}

@@ -2,64 +2,111 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/plain"
+)
+
+const (
+	// maxUnread is how far, in bytes, the console's reader may fall behind.
+	maxUnread = 16 << 20
+	// jobSize is what a job counts against that, besides its text.
+	jobSize = 128
+	// lastChance is how long the reader has to catch up after Ctrl-C.
+	lastChance = time.Second
 )
 
 // console prints for a live server, from a goroutine of its own: lines come out
-// whole and in order, and a slow terminal never holds up a queue.
+// whole and in order, and a slow reader never holds up a queue or a handler.
+// One that falls too far behind misses lines, and is told how many.
 type console struct {
 	palette
-	out     *bufio.Writer
-	jobs    chan func()
-	closing chan struct{}
-	printer sync.WaitGroup
+	out  *bufio.Writer
+	done chan struct{}
+
+	mu      sync.Mutex // guards the fields below
+	posted  *sync.Cond
+	jobs    []func()
+	unread  int
+	missed  int
+	closing bool
 }
 
-func newConsole(w io.Writer) *console {
-	c := &console{palette: paletteFor(w), out: bufio.NewWriter(w), jobs: make(chan func(), 4096), closing: make(chan struct{})}
-	c.printer.Go(func() {
-		for open := true; open || len(c.jobs) > 0; {
-			select {
-			case job := <-c.jobs:
-				job()
-			case <-c.closing:
-				open = false
-			}
-			if len(c.jobs) == 0 {
-				_ = c.out.Flush() // if nobody reads, there is nobody to tell
+// newConsole calls broken if w fails, as a pipe does when its reader has gone.
+func newConsole(w io.Writer, broken func()) *console {
+	c := &console{palette: paletteFor(w), out: bufio.NewWriter(w), done: make(chan struct{})}
+	c.posted = sync.NewCond(&c.mu)
+	go func() {
+		defer close(c.done)
+		for last := false; !last; {
+			if last = c.printPosted(); c.out.Flush() != nil {
+				broken()
 			}
 		}
-	})
+	}()
 	return c
 }
 
-// post runs job on the console's goroutine, waiting for room if need be.
-func (c *console) post(job func()) {
-	select {
-	case c.jobs <- job:
-	case <-c.closing:
+// printPosted waits for jobs and runs them. It reports whether they were the last.
+func (c *console) printPosted() (last bool) {
+	c.mu.Lock()
+	for len(c.jobs) == 0 && c.missed == 0 && !c.closing {
+		c.posted.Wait()
 	}
+	jobs, size, missed, last := c.jobs, c.unread, c.missed, c.closing
+	c.jobs, c.missed = nil, 0
+	c.mu.Unlock()
+
+	for _, job := range jobs {
+		job()
+	}
+	if missed > 0 {
+		fmt.Fprintln(c.out, c.paint(dim, "… "+plain.Count(missed, "line")+" not shown, since they came faster than they were read"))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unread -= size
+	return last
 }
 
-// offer is post for callers that cannot wait. It reports whether there was room.
-func (c *console) offer(job func()) bool {
-	select {
-	case c.jobs <- job:
-		return true
-	default:
+// post has job run on the console's goroutine, and reports whether there was
+// room for it. Size is that of the text which it holds.
+func (c *console) post(size int, job func()) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.posted.Signal()
+	if c.unread >= maxUnread {
+		c.missed++
 		return false
 	}
+	c.jobs, c.unread = append(c.jobs, job), c.unread+jobSize+size
+	return true
 }
 
 func (c *console) printf(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	c.post(func() { fmt.Fprintln(c.out, text) })
+	c.post(len(text), func() { fmt.Fprintln(c.out, text) })
 }
 
-// close prints what has been posted. Call it once.
-func (c *console) close() {
-	close(c.closing)
-	c.printer.Wait()
+// close prints what has been posted, and reports whether the reader took it.
+// Once ctx has ended, it does not wait long for that.
+func (c *console) close(ctx context.Context) bool {
+	c.mu.Lock()
+	c.closing = true
+	c.posted.Signal()
+	c.mu.Unlock()
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+	}
+	select {
+	case <-c.done:
+		return c.out.Flush() == nil
+	case <-time.After(lastChance):
+		return false
+	}
 }

@@ -51,7 +51,7 @@ func obey(_ context.Context, event events.SQSEvent) (reply events.SQSEventRespon
 //	serve ARG...   start sluice serve on a free port, and set $SLUICE_ENDPOINT and $ADDR
 //	start ARG...   start sluice with any arguments
 //	await REGEXP   wait until what was started has printed that, to the file started.log
-//	signal SIG     send it INT or KILL
+//	signal SIG     send it INT, HUP or KILL
 //	ended STATUS   wait for it to exit so; -1 is by a signal
 //	status N ARG...  run sluice, and expect that exit status
 func TestScripts(t *testing.T) {
@@ -154,7 +154,7 @@ func (b *background) match(ts *testscript.TestScript, pattern string) []string {
 }
 
 func (b *background) signal(ts *testscript.TestScript, args ...string) {
-	ts.Check(b.cmd.Process.Signal(map[string]os.Signal{"INT": syscall.SIGINT, "KILL": syscall.SIGKILL}[args[0]]))
+	ts.Check(b.cmd.Process.Signal(map[string]os.Signal{"INT": syscall.SIGINT, "HUP": syscall.SIGHUP, "KILL": syscall.SIGKILL}[args[0]]))
 }
 
 func (b *background) ended(ts *testscript.TestScript, args ...string) {

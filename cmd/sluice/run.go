@@ -72,10 +72,13 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.json {
 		narration = cmd.ErrOrStderr()
 	}
-	r := run{runFlags: f, launch: launch{inputs: inputs}, console: newConsole(narration)}
+	first, console := openConsole(first, narration)
+	r := run{runFlags: f, launch: launch{inputs: inputs}, console: console}
 	err = r.play(first, paths, cmd.ErrOrStderr())
 	closeErr := r.launch.close(second, r.console)
-	r.console.close()
+	if read := r.console.close(first); !read && !f.json {
+		return cmp.Or(closeErr, errReported) // nobody is there for a summary
+	}
 	if !r.began {
 		return cmp.Or(err, closeErr)
 	}
@@ -174,12 +177,12 @@ func (r *run) showProgress(w io.Writer, messages int) (finish func()) {
 	}
 	cancel := r.launch.Journal().Subscribe(func(e journal.Event) {
 		if e.Kind == journal.Deleted || e.Kind == journal.DeadLettered {
-			r.console.offer(update)
+			r.console.post(0, update)
 		}
 	})
 	return func() {
 		cancel()
-		r.console.post(func() { _ = bar.Finish() })
+		r.console.post(0, func() { _ = bar.Finish() })
 	}
 }
 

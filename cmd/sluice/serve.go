@@ -59,8 +59,9 @@ func (f *serveFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	first, second, stop := interrupts(cmd.Context())
 	defer stop()
-	l, c := &launch{inputs: inputs}, newConsole(cmd.OutOrStdout())
-	defer c.close()
+	first, c := openConsole(first, cmd.OutOrStdout())
+	defer c.close(first)
+	l := &launch{inputs: inputs}
 	err = f.serve(first, l, paths, c)
 	return cmp.Or(err, l.close(second, c))
 }
