@@ -87,7 +87,7 @@ func (r *reloader) watchCode(ctx context.Context, t *target) {
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
-		stop, err := watchSource(ctx, source, r.outDir, func(code sluice.Code, err error) {
+		stop, err := watchSource(ctx, source, r.outDir, t.readAt, func(code sluice.Code, err error) {
 			select {
 			case r.builds <- rebuild{source, outcome{Code: code, Err: err}}:
 			case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"os"
 	goruntime "runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -66,12 +67,12 @@ func buildSource(ctx context.Context, s template.Source, outDir string) (code sl
 
 // watchSource calls changed whenever the code changes, as [build.Watch] does. Code
 // that is inline, zipped or missing is not watched.
-func watchSource(ctx context.Context, s template.Source, outDir string, changed func(sluice.Code, error)) (stop func(), err error) {
+func watchSource(ctx context.Context, s template.Source, outDir string, built time.Time, changed func(sluice.Code, error)) (stop func(), err error) {
 	switch s.Kind {
 	case template.GoPackage, template.Executable, template.Folder:
-		return build.Watch(ctx, s.Path, outDir, changed)
+		return build.Watch(ctx, s.Path, outDir, built, changed)
 	case template.Makefile:
-		return build.WatchMake(ctx, s.Path, s.Text, outDir, changed)
+		return build.WatchMake(ctx, s.Path, s.Text, outDir, built, changed)
 	}
 	return func() {}, nil
 }

@@ -156,7 +156,7 @@ func (c changes) wantNone(t *testing.T) {
 func TestWatchFollowsImportsThroughACompileError(t *testing.T) {
 	t.Parallel()
 	app, c := module(t), make(changes, 100)
-	stop, err := build.Watch(t.Context(), filepath.Join(app, "cmd"), t.TempDir(), c.report)
+	stop, err := build.Watch(t.Context(), filepath.Join(app, "cmd"), t.TempDir(), time.Now(), c.report)
 	c.until(t, stop, err)
 
 	files{"cmd/main_test.go": "package main", "word/README.md": "", "word/.word.go.swp": "", "other/other.go": ""}.writeTo(t, app)
@@ -169,11 +169,23 @@ func TestWatchFollowsImportsThroughACompileError(t *testing.T) {
 	c.await(t, "three")
 }
 
+func TestWatchCatchesUpWithAnEditDuringTheFirstBuild(t *testing.T) {
+	t.Parallel()
+	app, c, built := module(t), make(changes, 100), time.Now()
+	files{"word/word.go": word("two")}.writeTo(t, app)
+	if err := os.Chtimes(filepath.Join(app, "word/word.go"), built, built.Add(time.Second)); err != nil { // a file's clock is coarse
+		t.Fatal(err)
+	}
+	stop, err := build.Watch(t.Context(), filepath.Join(app, "cmd"), t.TempDir(), built, c.report)
+	c.until(t, stop, err)
+	c.await(t, "two")
+}
+
 func TestWatchNoticesAnExecutableAndAFolder(t *testing.T) {
 	t.Parallel()
 	for _, path := range []string{"bootstrap", "."} {
 		dir, c := files{"bootstrap": "#!/bin/sh\n. \"${0%/*}/lib/word\"", "lib/word": "echo one"}.writeTo(t, t.TempDir()), make(changes, 100)
-		stop, err := build.Watch(t.Context(), filepath.Join(dir, path), t.TempDir(), c.report)
+		stop, err := build.Watch(t.Context(), filepath.Join(dir, path), t.TempDir(), time.Now(), c.report)
 		c.until(t, stop, err)
 		if path == "." {
 			files{"lib/word": "echo two"}.writeTo(t, dir)
@@ -188,7 +200,7 @@ func TestWatchMakeIsNotKeptBusyByItsOwnOutput(t *testing.T) {
 	t.Parallel()
 	needMake(t)
 	dir, c := files{"Makefile": makefile}.writeTo(t, t.TempDir()), make(changes, 100)
-	stop, err := build.WatchMake(t.Context(), dir, "Worker", t.TempDir(), c.report)
+	stop, err := build.WatchMake(t.Context(), dir, "Worker", t.TempDir(), time.Now(), c.report)
 	c.until(t, stop, err)
 	files{"handler": "#!/bin/sh\necho edited"}.writeTo(t, dir)
 	c.await(t, "edited")

@@ -31,23 +31,24 @@ const (
 
 // Watch calls changed with new code, or with why there is none, whenever the code
 // at path changes. For Go source that includes the local packages that it
-// imports; a folder of other source is passed on as it is. Watch makes no first
-// build. It calls changed from one goroutine, until ctx ends or stop returns.
-func Watch(ctx context.Context, path, outDir string, changed func(runtime.Code, error)) (stop func(), err error) {
+// imports; a folder of other source is passed on as it is. Watch makes a first
+// build only if a file has been saved since the caller's own began, at built.
+// It calls changed from one goroutine, until ctx ends or stop returns.
+func Watch(ctx context.Context, path, outDir string, built time.Time, changed func(runtime.Code, error)) (stop func(), err error) {
 	w := &watcher{changed: changed}
 	w.build = func(ctx context.Context) (runtime.Code, error) { return Resolve(ctx, path, outDir) }
 	if info, err := os.Stat(path); err == nil && info.IsDir() && !IsGo(path) {
 		w.wholeTree = true
 		w.build = func(context.Context) (runtime.Code, error) { return runtime.Code{Dir: w.path}, nil }
 	}
-	return w.start(ctx, path, outDir)
+	return w.start(ctx, path, outDir, built)
 }
 
 // WatchMake is Watch for a function that [Make] builds.
-func WatchMake(ctx context.Context, dir, logicalID, outDir string, changed func(runtime.Code, error)) (stop func(), err error) {
+func WatchMake(ctx context.Context, dir, logicalID, outDir string, built time.Time, changed func(runtime.Code, error)) (stop func(), err error) {
 	w := &watcher{changed: changed, wholeTree: true, echoes: map[string]int{}}
 	w.build = func(ctx context.Context) (runtime.Code, error) { return Make(ctx, dir, logicalID, outDir) }
-	return w.start(ctx, dir, outDir)
+	return w.start(ctx, dir, outDir, built)
 }
 
 type watcher struct {
@@ -64,7 +65,7 @@ type watcher struct {
 	broken   bool            // the last build failed
 }
 
-func (w *watcher) start(ctx context.Context, path, outDir string) (stop func(), err error) {
+func (w *watcher) start(ctx context.Context, path, outDir string, built time.Time) (stop func(), err error) {
 	if w.outDir, err = filepath.Abs(outDir); err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func (w *watcher) start(ctx context.Context, path, outDir string) (stop func(), 
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		defer w.events.Close()
-		w.run(ctx)
+		w.run(ctx, w.savedSince(built))
 	})
 	return func() {
 		cancel()
@@ -93,8 +94,26 @@ func (w *watcher) start(ctx context.Context, path, outDir string) (stop func(), 
 	}, nil
 }
 
-func (w *watcher) run(ctx context.Context) {
-	for again := false; again || len(w.collect(ctx, nil)) > 0; {
+// savedSince reports whether a file that matters was saved after t.
+func (w *watcher) savedSince(t time.Time) bool {
+	for _, dir := range w.events.WatchList() {
+		entries, _ := os.ReadDir(dir) // what cannot be read is not code
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil || info.IsDir() || !info.ModTime().After(t) {
+				continue
+			}
+			path := filepath.Join(dir, entry.Name())
+			if madeByBuild := w.echoes != nil && isExecutable(path); !madeByBuild && w.matters(fsnotify.Event{Name: path, Op: fsnotify.Write}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *watcher) run(ctx context.Context, stale bool) {
+	for again := stale; again || len(w.collect(ctx, nil)) > 0; {
 		// The survey comes first, so that no edit falls between a build and a new watch.
 		surveyErr := w.survey(ctx)
 		code, err := w.build(ctx)
