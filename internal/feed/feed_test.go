@@ -36,6 +36,7 @@ func TestAFileGivesItsMessagesHoweverItWasSaved(t *testing.T) {
 		"one value on many lines": {"{\r\n  \"id\": 1\r\n}\r\n", []string{"{\n  \"id\": 1\n}"}},
 		"broken JSON on purpose":  {"{\"id\":1}\n{\"id\":\n{\n", []string{`{"id":1}`, `{"id":`, "{"}},
 		"an array on one line":    {"[1, 2]\n", []string{"[1, 2]"}},
+		"an array on many lines":  {"[\n1,\n2\n]\n", []string{"[\n1,\n2\n]"}},
 		"a saved event":           {savedEvent + "\nc", []string{"a", "b", "c"}},
 		"an indented event":       {strings.ReplaceAll(savedEvent, ",", ",\n"), []string{"a", "b"}},
 		"another source's event":  {`{"Records":[{"eventSource":"aws:s3"}]}`, []string{`{"Records":[{"eventSource":"aws:s3"}]}`}},
@@ -56,7 +57,6 @@ func TestAnAmbiguousFileIsRefusedWithTheCause(t *testing.T) {
 		"{\n\"a\":1\n}\n{\n\"a\":2\n}\n": "jq -c",
 		"{\"a\":1}\n{\n\"a\":2\n}\n":     "jq -c",
 		"\n{\n\"a\":1,\n}\n":             "line 2 opens a JSON value that breaks at line 4",
-		"[\n{\"a\":1},\n{\"a\":2}\n]\n":  "jq -c '.[]'",
 		"// note\n{\n\"a\":1\n}\n":       "after text that is not JSON at line 1",
 		"fine\ncaf\xe9\n":                "line 2 is not UTF-8",
 	} {

@@ -16,7 +16,7 @@ import (
 )
 
 // Read returns the messages of a file, which has one on each line that is not
-// blank. If the whole file is one JSON object, that is the message. A saved SQS
+// blank. If the whole file is one JSON value, that is the message. A saved SQS
 // event stands for its records.
 func Read(r io.Reader) ([]Message, error) {
 	text, err := textfile.Read(r)
@@ -57,8 +57,6 @@ func readSpanning(text string, lines []Message) ([]Message, error) {
 	}
 	opener := slices.IndexFunc(lines, func(m Message) bool { return m.Body == "{" || m.Body == "[" })
 	switch {
-	case errors.Is(err, io.EOF) && values == 1 && lines[0].Body[0] == '[':
-		return nil, errors.New("it is a JSON array; make a message of each element with jq -c '.[]', or one of it all with jq -c")
 	case errors.Is(err, io.EOF) && values == 1:
 		return messagesOf(strings.TrimSpace(text), lines[0].Line), nil
 	case errors.Is(err, io.EOF):
