@@ -71,12 +71,13 @@ func (r *reloader) follow(ctx context.Context, files *build.FileWatcher) {
 	if r.template != nil {
 		r.warnUnwatched(files.Set(r.template.Files, r.readAt))
 	}
+	sources := positions(r.sources, func(s template.Source) template.Source { return s })
 	maps.DeleteFunc(r.watching, func(source template.Source, stop func()) bool {
-		gone := !slices.Contains(r.sources, source)
-		if gone {
+		_, kept := sources[source]
+		if !kept {
 			stop()
 		}
-		return gone
+		return !kept
 	})
 	r.watchCode(ctx, &r.target)
 }
@@ -152,9 +153,9 @@ func (r *reloader) reapply(ctx context.Context) {
 		return
 	}
 
-	known := r.notes()
+	known := positions(r.notes(), func(note string) string { return note })
 	for _, note := range next.notes() {
-		if !slices.Contains(known, note) {
+		if _, told := known[note]; !told {
 			r.console.note(note)
 		}
 	}
@@ -177,9 +178,9 @@ func (r *reloader) reapply(ctx context.Context) {
 // returns the code that need not be built again.
 func (r *reloader) carryOver(next *target) map[template.Source]outcome {
 	current := map[template.Source]outcome{}
+	named := positions(next.stack.Functions, func(f sluice.Function) string { return f.Name })
 	for i, old := range r.stack.Functions {
-		if j := slices.IndexFunc(next.stack.Functions, func(f sluice.Function) bool { return f.Name == old.Name }); j >= 0 &&
-			(next.sources[j].Kind != template.NoSource || old.Code.Debug != "") {
+		if j, kept := named[old.Name]; kept && (next.sources[j].Kind != template.NoSource || old.Code.Debug != "") {
 			next.stack.Functions[j].Code = old.Code
 		}
 		if source := r.sources[i]; !old.Code.IsZero() && old.Code.Debug == "" && source.Kind != template.Zip {

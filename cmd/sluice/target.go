@@ -75,8 +75,9 @@ func (f *targetFlags) load(ctx context.Context, paths []string, at place) ([]tar
 		}
 		built := buildSources(ctx, t.sources, t.outDir)
 		// Code that no mapping runs is not worth stopping for.
+		feeding := t.enabledMappings()
 		for j, function := range t.stack.Functions {
-			if err := built[t.sources[j]].Err; err != nil && (len(t.mappingsOf(function.Name)) > 0 || ctx.Err() != nil) {
+			if err := built[t.sources[j]].Err; err != nil && (len(feeding[function.Name]) > 0 || ctx.Err() != nil) {
 				return nil, err
 			}
 		}
@@ -145,11 +146,21 @@ func checkNames(targets []target) error {
 	return nil
 }
 
-// mappingsOf returns the indexes of the enabled mappings that feed a function.
-func (t *target) mappingsOf(function string) (indexes []int) {
+// positions returns the index of the first item that has each key.
+func positions[T any, K comparable](items []T, key func(T) K) map[K]int {
+	at := make(map[K]int, len(items))
+	for i, item := range slices.Backward(items) {
+		at[key(item)] = i
+	}
+	return at
+}
+
+// enabledMappings returns their indexes, by the name of the function that they feed.
+func (t *target) enabledMappings() map[string][]int {
+	indexes := map[string][]int{}
 	for i, m := range t.stack.Mappings {
-		if name, _, _ := strings.Cut(m.Function, ":"); name == function && !m.Disabled {
-			indexes = append(indexes, i)
+		if name, _, _ := strings.Cut(m.Function, ":"); !m.Disabled {
+			indexes[name] = append(indexes[name], i)
 		}
 	}
 	return indexes
@@ -159,6 +170,7 @@ func (t *target) mappingsOf(function string) (indexes []int) {
 // keeps the code that it has, and one with no code has its mappings disabled.
 func (t *target) install(built map[template.Source]outcome, notes *console) {
 	var unused []string
+	feeding := t.enabledMappings()
 	for i, source := range t.sources {
 		function, code := &t.stack.Functions[i], built[source]
 		if code.Err != nil {
@@ -169,7 +181,7 @@ func (t *target) install(built map[template.Source]outcome, notes *console) {
 		if !function.Code.IsZero() {
 			continue
 		}
-		id, mappings := t.template.Functions[i].LogicalID, t.mappingsOf(function.Name)
+		id, mappings := t.template.Functions[i].LogicalID, feeding[function.Name]
 		if len(mappings) == 0 {
 			unused = append(unused, id)
 			continue

@@ -91,10 +91,10 @@ func (t *target) notes() []string {
 
 // remarks are the notes on resources that are not skipped.
 func (t *target) remarks() (remarks []string) {
+	declared := positions(t.template.Functions, func(f *template.Function) string { return f.LogicalID })
 	for _, variable := range t.template.Unresolved {
 		// The flags give a variable to every function, so one with it will do.
-		i := slices.IndexFunc(t.template.Functions, func(f *template.Function) bool { return f.LogicalID == variable.Functions[0] })
-		function := t.stack.Functions[i]
+		function := t.stack.Functions[declared[variable.Functions[0]]]
 		if _, given := function.Environment[variable.Name]; !given && !slices.Contains(function.PassEnv, variable.Name) {
 			remarks = append(remarks, variable.String())
 		}
