@@ -29,7 +29,7 @@ const (
 	maxHeader  = 2 << 20
 	// smallWrite fits any socket's buffer, so writing it cannot block.
 	smallWrite = 16 << 10
-	// linger is how long an answer is held back for the runtime's next request.
+	// linger is how long an answer may be held back for the runtime's next request.
 	// That request shows that all of the invocation's output has been written,
 	// and that the process is not on its way out, as Go's is after a panic.
 	linger = 100 * time.Millisecond
@@ -329,9 +329,15 @@ func (a *api) answer(r *http.Request, requestID string, outcome journal.Outcome,
 		j.finish()
 		return ""
 	}
-	// aws-lambda-go always asks or exits next, so under a timeout it can be waited
-	// for, and a stall of the machine does not cost a cold start.
-	if j.stopTimer == nil || !strings.HasPrefix(r.UserAgent(), "aws-lambda-go/") {
+	switch isGo := strings.HasPrefix(r.UserAgent(), "aws-lambda-go/"); {
+	case isGo && result.Outcome == journal.Returned:
+		// It has printed all that it will, and is about to ask again.
+		j.finish()
+		a.endJob()
+	case isGo && j.stopTimer != nil:
+		// It asks next or, after a panic, exits. Under a timeout it can be waited
+		// for, so that a stall of the machine does not cost a cold start.
+	default:
 		j.stopLinger = wall.AfterWall(linger, j.finish)
 	}
 	return reply
