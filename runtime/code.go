@@ -106,14 +106,14 @@ func (cs *codeStore) add(sum string, archive []byte) error {
 
 // sweep removes the packages that are not in use. What it cannot remove, it
 // meets again after the next change.
-func (cs *codeStore) sweep(inUse map[string]bool) {
+func (cs *codeStore) sweep(inUse func() map[string]bool) {
 	if cs.dir == "" {
 		return
 	}
 	entries, _ := os.ReadDir(cs.dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if sum, err := hex.DecodeString(strings.TrimSuffix(name, ".partial")); err == nil && len(sum) == sha256.Size && !inUse[name] {
+		if sum, err := hex.DecodeString(strings.TrimSuffix(name, ".partial")); err == nil && len(sum) == sha256.Size && !inUse()[name] {
 			_ = os.RemoveAll(cs.path(name))
 		}
 	}
@@ -126,8 +126,10 @@ func (cs *codeStore) close() error {
 	return os.RemoveAll(cs.dir)
 }
 
-// codeInUse returns the packages that must be kept. The caller holds s.mu.
+// codeInUse returns the packages that must be kept.
 func (s *Service) codeInUse() map[string]bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	inUse := maps.Clone(s.shadowed)
 	for _, v := range s.versionsInUse() {
 		set(&inUse, v.Code.SHA256, true)

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -161,14 +162,14 @@ func (s *Service) save(name string) {
 // unused. The caller holds s.changing.
 func (s *Service) settle() error {
 	s.mu.Lock()
-	unused, free, code := s.retire(), s.dispatch(), s.codeInUse()
+	unused, free := s.retire(), s.dispatch()
 	s.mu.Unlock()
 	stopAll(unused)
 	callAll(free)
 	if err := s.table.Sync(); err != nil {
 		return err
 	}
-	s.code.sweep(code)
+	s.code.sweep(sync.OnceValue(s.codeInUse))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/runtime"
 )
@@ -63,7 +64,7 @@ func (a *account) observe(e journal.Event) {
 		if missed {
 			clear(a.running)
 			clear(a.ended)
-			a.line(event.Time, dim, "…", "too much to show; sluice trace has every message's story")
+			a.line(event.Time, prose.Faint, "…", "too much to show; sluice trace has every message's story")
 		}
 		a.tell(&event)
 	})
@@ -83,16 +84,16 @@ func heldBy(e *journal.Event) (size int) {
 // log is the server's FunctionLog.
 func (a *account) log(l runtime.LogLine) {
 	if !l.Platform || a.verbose {
-		a.printf("%10s%s %s", "", a.paint(dim, fmt.Sprintf("%s %-8s │", l.Function, short(l.RequestID))), plain.Text(l.Text))
+		a.printf("%10s%s %s", "", a.Paint(prose.Faint, fmt.Sprintf("%s %-8s │", l.Function, prose.ShortID(l.RequestID))), plain.Text(l.Text))
 	}
 }
 
-func (a *account) line(at time.Time, c colour, verb, text string) {
-	fmt.Fprintf(a.out, "%s  %s %s\n", a.paint(dim, a.stamp(at)), a.paint(c, fmt.Sprintf("%-13s", verb)), text)
+func (a *account) line(at time.Time, c prose.Style, verb, text string) {
+	fmt.Fprintf(a.out, "%s  %s %s\n", a.Paint(prose.Faint, a.stamp(at)), a.Paint(c, fmt.Sprintf("%-13s", verb)), text)
 }
 
 // each writes a line for each message, or one for all if they are many.
-func (a *account) each(e *journal.Event, messages []journal.Message, c colour, verb, text string) {
+func (a *account) each(e *journal.Event, messages []journal.Message, c prose.Style, verb, text string) {
 	if len(messages) > namedPerEvent {
 		a.line(e.Time, c, verb, a.name(messages)+"  "+text)
 		return
@@ -107,7 +108,7 @@ func (a *account) name(messages []journal.Message) string {
 	if len(messages) != 1 {
 		return plain.Count(len(messages), "message")
 	}
-	return strings.TrimSpace(short(messages[0].ID) + " " + a.paint(dim, a.bodies[messages[0].ID]))
+	return strings.TrimSpace(prose.ShortID(messages[0].ID) + " " + a.Paint(prose.Faint, a.bodies[messages[0].ID]))
 }
 
 func (a *account) tell(e *journal.Event) {
@@ -122,43 +123,43 @@ func (a *account) tell(e *journal.Event) {
 		a.answered(e)
 	case journal.Received:
 		if e.Reason == journal.Fault {
-			a.each(e, e.Messages, yellow, "fault", e.Detail)
+			a.each(e, e.Messages, prose.Yellow, "fault", e.Detail)
 		}
 	case journal.DeleteMissed:
 		if e.Reason != journal.MessageGone {
-			a.each(e, e.Messages, yellow, "not deleted", cmp.Or(e.Detail, "its receipt handle has expired"))
+			a.each(e, e.Messages, prose.Yellow, "not deleted", cmp.Or(e.Detail, "its receipt handle has expired"))
 		}
 	case journal.VisibilityChanged:
 		if e.Function != "" {
-			a.line(e.Time, dim, "heartbeat", a.name(e.Messages)+"  hidden for "+span(e.Messages[0].VisibleAt.Sub(e.Time))+" more")
+			a.line(e.Time, prose.Faint, "heartbeat", a.name(e.Messages)+"  hidden for "+prose.Duration(e.Messages[0].VisibleAt.Sub(e.Time))+" more")
 		}
 	case journal.DeadLettered:
-		a.each(e, e.Messages, red, "dead-lettered", fmt.Sprintf("to %s after %s",
+		a.each(e, e.Messages, prose.Red, "dead-lettered", fmt.Sprintf("to %s after %s",
 			arn.Name(e.Target), plain.Count(e.Messages[0].ReceiveCount, "receive")))
 	case journal.GivenUp:
-		a.each(e, e.Messages, red, "given up", "after "+plain.Count(e.Messages[0].ReceiveCount, "receive")+", with no dead-letter queue")
+		a.each(e, e.Messages, prose.Red, "given up", "after "+plain.Count(e.Messages[0].ReceiveCount, "receive")+", with no dead-letter queue")
 	case journal.Filtered:
-		a.each(e, e.Messages, dim, "filtered", "matches no filter, so it is deleted")
+		a.each(e, e.Messages, prose.Faint, "filtered", "matches no filter, so it is deleted")
 	case journal.RetentionExpired:
-		a.each(e, e.Messages, red, "expired", "older than the retention period of "+arn.Name(e.Queue))
+		a.each(e, e.Messages, prose.Red, "expired", "older than the retention period of "+arn.Name(e.Queue))
 	case journal.Throttled:
-		a.line(e.Time, yellow, "throttled", a.call(e))
+		a.line(e.Time, prose.Yellow, "throttled", a.call(e))
 	case journal.BatchAbandoned:
-		a.line(e.Time, yellow, "abandoned", a.name(e.Messages)+"  throttled until visible again")
+		a.line(e.Time, prose.Yellow, "abandoned", a.name(e.Messages)+"  throttled until visible again")
 	case journal.RecursionStopped:
-		a.line(e.Time, red, "loop stopped", fmt.Sprintf("%s  after %d rounds", a.call(e), e.Count))
+		a.line(e.Time, prose.Red, "loop stopped", fmt.Sprintf("%s  after %d rounds", a.call(e), e.Count))
 	case journal.AsyncDropped:
-		a.line(e.Time, red, "given up", a.call(e)+"  "+e.Detail)
+		a.line(e.Time, prose.Red, "given up", a.call(e)+"  "+e.Detail)
 	case journal.AsyncUndelivered:
-		a.line(e.Time, red, "lost", fmt.Sprintf("%s  %s, its %s, is missing or refused it", a.call(e), arn.Name(e.Target), e.Detail))
+		a.line(e.Time, prose.Red, "lost", fmt.Sprintf("%s  %s, its %s, is missing or refused it", a.call(e), arn.Name(e.Target), e.Detail))
 	case journal.Skipped:
-		a.line(e.Time, dim, "skipped", a.paint(dim, span(e.Duration)+" of waiting"))
+		a.line(e.Time, prose.Faint, "skipped", a.Paint(prose.Faint, prose.Duration(e.Duration)+" of waiting"))
 	}
 }
 
 // call names a function, with its request id and its messages if it has them.
 func (a *account) call(e *journal.Event) string {
-	text := strings.TrimSpace(e.Function + " " + a.paint(dim, short(e.RequestID)))
+	text := strings.TrimSpace(e.Function + " " + a.Paint(prose.Faint, prose.ShortID(e.RequestID)))
 	if len(e.Messages) > 0 {
 		text += " with " + a.name(e.Messages)
 	}
@@ -172,18 +173,18 @@ func (a *account) sent(e *journal.Event) {
 	for _, m := range e.Messages {
 		a.bodies[m.ID] = plain.Line(m.Body, bodyWidth)
 	}
-	a.line(e.Time, cyan, "sent", a.name(e.Messages)+" to "+arn.Name(e.Queue))
+	a.line(e.Time, prose.Cyan, "sent", a.name(e.Messages)+" to "+arn.Name(e.Queue))
 }
 
 func (a *account) started(e *journal.Event) {
-	a.line(e.Time, cyan, "invoked", a.call(e))
+	a.line(e.Time, prose.Cyan, "invoked", a.call(e))
 	var overlapping []journal.Message
 	for _, m := range e.Messages {
 		if a.running[m.ID]++; a.running[m.ID] > 1 {
 			overlapping = append(overlapping, m)
 		}
 	}
-	a.each(e, overlapping, yellow, "duplicate", "an earlier delivery is still running")
+	a.each(e, overlapping, prose.Yellow, "duplicate", "an earlier delivery is still running")
 }
 
 func (a *account) finished(e *journal.Event) {
@@ -196,9 +197,9 @@ func (a *account) finished(e *journal.Event) {
 	case v.Outcome != journal.Returned:
 		// AWS starts its own messages with the request id, which the line has already.
 		reason := strings.TrimPrefix(v.ErrorMessage, "RequestId: "+e.RequestID+" Error: ")
-		a.line(e.Time, red, "failed", a.call(e)+"  "+plain.Line(reason, 200))
+		a.line(e.Time, prose.Red, "failed", a.call(e)+"  "+plain.Line(reason, 200))
 	case e.Mapping == "":
-		a.line(e.Time, green, "succeeded", a.call(e)+" in "+span(v.Duration))
+		a.line(e.Time, prose.Green, "succeeded", a.call(e)+" in "+prose.Duration(v.Duration))
 	default:
 		a.ended[e.RequestID] = v
 	}
@@ -218,14 +219,14 @@ func (a *account) answered(e *journal.Event) {
 		}
 	}
 	if len(succeeded) > 0 {
-		a.line(e.Time, green, "succeeded", a.name(succeeded)+" in "+span(v.Duration))
+		a.line(e.Time, prose.Green, "succeeded", a.name(succeeded)+" in "+prose.Duration(v.Duration))
 	}
 	switch e.Reason {
 	case journal.BadResponse:
-		a.line(e.Time, red, "failed", a.name(failed)+"  "+plain.Line(e.Detail, 200))
+		a.line(e.Time, prose.Red, "failed", a.name(failed)+"  "+plain.Line(e.Detail, 200))
 	case journal.FailuresIgnored:
-		a.each(e, failed, red, "lost", "listed as failed and deleted anyway: "+plain.Line(e.Detail, 200))
+		a.each(e, failed, prose.Red, "lost", "listed as failed and deleted anyway: "+plain.Line(e.Detail, 200))
 	default:
-		a.each(e, failed, yellow, "failed", "listed in batchItemFailures")
+		a.each(e, failed, prose.Yellow, "failed", "listed in batchItemFailures")
 	}
 }

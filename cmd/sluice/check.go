@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/build"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/template"
 )
 
@@ -109,10 +110,10 @@ func (p *plan) print(w io.Writer, targets []target) error {
 	}
 	printTables(w, topics, queues, functions, mappings)
 
-	gap, colours := "\n", paletteFor(w)
+	gap, colours := "\n", painterFor(w)
 	for _, t := range targets {
 		for _, note := range t.notes() {
-			fmt.Fprintf(w, "%s%s %s\n", gap, colours.paint(yellow, "note:"), plain.Text(note))
+			fmt.Fprintf(w, "%s%s %s\n", gap, colours.Paint(prose.Yellow, "note:"), plain.Text(note))
 			gap = ""
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // whole and in order, and a slow reader never holds up a queue or a handler.
 // One that falls too far behind misses lines, and is told how many.
 type console struct {
-	palette
+	prose.Painter
 	out  *bufio.Writer
 	done chan struct{}
 
@@ -38,7 +39,7 @@ type console struct {
 
 // newConsole calls broken if w fails, as a pipe does when its reader has gone.
 func newConsole(w io.Writer, broken func()) *console {
-	c := &console{palette: paletteFor(w), out: bufio.NewWriter(w), done: make(chan struct{})}
+	c := &console{Painter: painterFor(w), out: bufio.NewWriter(w), done: make(chan struct{})}
 	c.posted = sync.NewCond(&c.mu)
 	go func() {
 		defer close(c.done)
@@ -65,7 +66,7 @@ func (c *console) printPosted() (last bool) {
 		job()
 	}
 	if missed > 0 {
-		fmt.Fprintln(c.out, c.paint(dim, "… "+plain.Count(missed, "line")+" not shown, since they came faster than they were read"))
+		fmt.Fprintln(c.out, c.Paint(prose.Faint, "… "+plain.Count(missed, "line")+" not shown, since they came faster than they were read"))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

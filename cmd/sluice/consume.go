@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/remote"
 )
 
@@ -106,6 +107,6 @@ func (c *consumer) attach(l *launch, out *console) error {
 		return err
 	}
 	l.describeMapping(out, m, c.queue.Settings())
-	out.printf("%s these are the messages of %s. Each success deletes one, and each failure spends a receive.", out.paint(yellow, "note:"), c.url)
+	out.printf("%s these are the messages of %s. Each success deletes one, and each failure spends a receive.", out.Paint(prose.Yellow, "note:"), c.url)
 	return nil
 }

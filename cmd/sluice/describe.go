@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/queue"
 )
 
@@ -28,16 +29,16 @@ func (l *launch) describeMapping(c *console, m eventsource.Mapping, settings *qu
 	if err != nil {
 		return
 	}
-	facts := []string{"visibility " + span(settings.VisibilityTimeout), "timeout " + span(f.Timeout), fmt.Sprint("batches of ", m.BatchSize)}
+	facts := []string{"visibility " + prose.Duration(settings.VisibilityTimeout), "timeout " + prose.Duration(f.Timeout), fmt.Sprint("batches of ", m.BatchSize)}
 	if redrive := settings.Redrive; redrive.MaxReceiveCount > 0 {
 		facts = append(facts, arn.Name(redrive.DeadLetterTargetARN)+" after "+plain.Count(redrive.MaxReceiveCount, "receive"))
 	}
 	if m.Disabled {
 		facts = append(facts, "disabled")
 	}
-	c.printf("queue %s → function %s  %s", c.paint(bold, arn.Name(m.Queue)), c.paint(bold, f.Name), c.paint(dim, strings.Join(facts, ", ")))
+	c.printf("queue %s → function %s  %s", c.Paint(prose.Bold, arn.Name(m.Queue)), c.Paint(prose.Bold, f.Name), c.Paint(prose.Faint, strings.Join(facts, ", ")))
 	if settings.VisibilityTimeout < f.Timeout {
 		c.printf("%s AWS refuses a new mapping whose visibility timeout is below the function's timeout,\n"+
-			"      but lets it be lowered afterwards. That is the state that this one is in.", c.paint(yellow, "note:"))
+			"      but lets it be lowered afterwards. That is the state that this one is in.", c.Paint(prose.Yellow, "note:"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/remote"
 	"github.com/sluice/sluice/internal/web"
 )
@@ -87,13 +88,13 @@ func printPolicies(w, notes io.Writer, roles []diagnose.Role) {
 }
 
 func (f *doctorFlags) printFindings(w io.Writer, findings []diagnose.Finding) {
-	p := paletteFor(w)
+	p := painterFor(w)
 	if len(findings) == 0 {
 		examined := "the settings or in what has happened"
 		if f.queueURL != "" {
 			examined = "the settings"
 		}
-		fmt.Fprintf(w, "%s nothing is wrong in %s.\n", p.paint(green, "No findings:"), examined)
+		fmt.Fprintf(w, "%s nothing is wrong in %s.\n", p.Paint(prose.Green, "No findings:"), examined)
 		return
 	}
 	_ = diagnose.WriteText(w, findings, bool(p)) // as unchecked as the lines below
@@ -104,14 +105,14 @@ func (f *doctorFlags) printFindings(w io.Writer, findings []diagnose.Finding) {
 			counts = append(counts, fmt.Sprint(n, " ", severity))
 		}
 	}
-	fmt.Fprintf(w, "\n%s: %s\n", p.paint(bold, plain.Count(len(findings), "finding")), strings.Join(counts, ", "))
+	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, plain.Count(len(findings), "finding")), strings.Join(counts, ", "))
 	if f.queueURL != "" {
 		return
 	}
 	if i := slices.IndexFunc(findings, func(f diagnose.Finding) bool { return len(f.Messages) > 0 }); i >= 0 {
-		fmt.Fprintln(w, p.paint(dim, "See a message's life with: sluice trace "+short(findings[i].Messages[0])))
+		fmt.Fprintln(w, p.Paint(prose.Faint, "See a message's life with: sluice trace "+prose.ShortID(findings[i].Messages[0])))
 	}
 	if slices.ContainsFunc(findings, func(f diagnose.Finding) bool { return f.Fix.Command != "" }) {
-		fmt.Fprintln(w, p.paint(dim, "The aws commands act on AWS; for this server, add --endpoint-url "+f.client().Endpoint))
+		fmt.Fprintln(w, p.Paint(prose.Faint, "The aws commands act on AWS; for this server, add --endpoint-url "+f.client().Endpoint))
 	}
 }

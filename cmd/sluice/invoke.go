@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/internal/web"
 )
@@ -37,7 +37,7 @@ func invokeCommand() *cobra.Command {
 				return err
 			}
 			err = f.report(cmd, result, func(w io.Writer) {
-				fmt.Fprint(cmd.ErrOrStderr(), paletteFor(cmd.ErrOrStderr()).paint(dim, plain.Text(result.Log)))
+				fmt.Fprint(cmd.ErrOrStderr(), painterFor(cmd.ErrOrStderr()).Paint(prose.Faint, plain.Text(result.Log)))
 				switch {
 				case request.Async:
 					fmt.Fprintf(w, "Queued as %s.\n", result.RequestID)
@@ -63,15 +63,11 @@ func readEvent(arg string, stdin io.Reader) (event string, err error) {
 	case json.Valid([]byte(arg)):
 		return arg, nil
 	case isFile(arg):
-		file, err := os.Open(arg)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		stdin = file
-	case arg != "-":
-		return "", usagef("the event %s is neither JSON nor a file", plain.Line(arg, 60))
+		event, err = textfile.ReadFile(arg)
+	case arg == "-":
+		event, err = textfile.Read(stdin)
+	default:
+		err = usagef("the event %s is neither JSON nor a file", plain.Line(arg, 60))
 	}
-	event, err = textfile.Read(stdin)
 	return strings.TrimSpace(event), err
 }

@@ -173,7 +173,7 @@ func (f *labFlags) print(w io.Writer, r report.Report, shown []report.Measure) (
 	case f.csv:
 		err = r.CSV(w)
 	default:
-		_, err = io.WriteString(w, r.Text(shown, prose.Painter(paletteFor(w))))
+		_, err = io.WriteString(w, r.Text(shown, prose.Painter(painterFor(w))))
 	}
 	if err != nil || f.html == "" {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/internal/lab"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/internal/web"
 	"github.com/sluice/sluice/journal"
 )
@@ -71,7 +72,7 @@ func (f *labFlags) durations(ctx context.Context, stderr io.Writer) (lab.Duratio
 	case d.function != "":
 		return journalDurations(ctx, f.server.client(), d.function, bool(f.perBatch), stderr)
 	case d.path != "":
-		text, err := readText(d.path)
+		text, err := textfile.ReadFile(d.path)
 		if err == nil {
 			d.known, err = parseMeasured(text)
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,18 +13,9 @@ import (
 	"github.com/sluice/sluice/internal/textfile"
 )
 
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return textfile.Read(file)
-}
-
 // load sets, from an experiment's file, the flags that were not given.
 func (f *labFlags) load(path string) error {
-	text, err := readText(path)
+	text, err := textfile.ReadFile(path)
 	if err != nil {
 		return err
 	}

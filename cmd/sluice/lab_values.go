@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/internal/lab"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // sweepFlag is the values to try for one setting.
@@ -156,7 +157,7 @@ func (f *shareFlag) Set(text string) error {
 type spanFlag time.Duration
 
 func (f *spanFlag) Type() string   { return "duration" }
-func (f *spanFlag) String() string { return span(time.Duration(*f)) }
+func (f *spanFlag) String() string { return prose.Duration(time.Duration(*f)) }
 
 func (f *spanFlag) Set(text string) error {
 	d, err := parseDuration(text)

@@ -113,14 +113,9 @@ func (f *serverFlags) listen() (net.Listener, error) {
 func (f *serverFlags) openStore(dir string) (*store.DB, error) {
 	var options store.Options
 	if f.keyFile != "" {
-		file, err := os.Open(f.keyFile)
+		secret, err := textfile.ReadFile(f.keyFile)
 		if err != nil {
 			return nil, usagef("--key-file %s: %w; make one with: openssl rand -hex 32", f.keyFile, withoutPath(err))
-		}
-		defer file.Close()
-		secret, err := textfile.Read(file)
-		if err != nil {
-			return nil, usagef("--key-file %s: %w", f.keyFile, withoutPath(err))
 		}
 		options.Key = []byte(strings.TrimSpace(secret))
 	}

@@ -9,37 +9,18 @@ import (
 	"text/tabwriter"
 
 	"golang.org/x/term"
+
+	"github.com/sluice/sluice/internal/prose"
 )
-
-// colour is an ANSI graphic rendition.
-type colour string
-
-const (
-	bold   colour = "1"
-	dim    colour = "2"
-	red    colour = "31"
-	green  colour = "32"
-	yellow colour = "33"
-	cyan   colour = "36"
-)
-
-// palette paints text if it is true.
-type palette bool
 
 func isTerminal(w any) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-func paletteFor(w io.Writer) palette {
-	return palette(isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
-}
-
-func (p palette) paint(c colour, text string) string {
-	if !p {
-		return text
-	}
-	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+// painterFor paints only for a terminal whose user wants colour.
+func painterFor(w io.Writer) prose.Painter {
+	return prose.Painter(isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
 func printJSON(w io.Writer, value any) error {
@@ -75,10 +56,7 @@ func printTables(w io.Writer, tables ...table) {
 		fmt.Fprintf(columns, "%s\n%s\n", t.heading, strings.Join(t.rows, "\n"))
 		_ = columns.Flush() // to memory
 		heading, rows, _ := strings.Cut(text.String(), "\n")
-		fmt.Fprintf(w, "%s%s\n%s", gap, paletteFor(w).paint(dim, heading), rows)
+		fmt.Fprintf(w, "%s%s\n%s", gap, painterFor(w).Paint(prose.Faint, heading), rows)
 		gap = "\n"
 	}
 }
-
-// short abbreviates a UUID to the prefix that sluice trace takes.
-func short(id string) string { return id[:min(len(id), 8)] }

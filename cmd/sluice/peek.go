@@ -6,10 +6,12 @@ import (
 	"math"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/web"
 	"github.com/sluice/sluice/queue"
 )
@@ -52,12 +54,12 @@ func printMessages(w io.Writer, page web.Messages) {
 	for _, m := range page.Messages {
 		state, body := string(m.State), plain.Line(m.Body, 72)
 		if m.State != queue.Visible {
-			state += " for " + span(m.VisibleAt.Sub(page.Now))
+			state += " for " + prose.Duration(m.VisibleAt.Sub(page.Now).Round(time.Second))
 		}
 		if m.Group != "" {
 			body = "[" + m.Group + "] " + body
 		}
-		t.add(short(m.ID), state, m.ReceiveCount, span(max(0, page.Now.Sub(m.SentAt))), body)
+		t.add(prose.ShortID(m.ID), state, m.ReceiveCount, prose.Duration(max(0, page.Now.Sub(m.SentAt)).Round(time.Second)), body)
 	}
 	printTables(w, t)
 	if len(page.Messages) == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/build"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/template"
 )
 
@@ -193,8 +194,8 @@ func (r *reloader) carryOver(next *target) map[template.Source]outcome {
 func (r *reloader) report(what, otherwise string, err error) {
 	c := r.console
 	if what = plain.Text(what); err != nil {
-		c.printf("%s %s\n%s", c.paint(red, "Could not reload "+what+":"), plain.Text(err.Error()), otherwise)
+		c.printf("%s %s\n%s", c.Paint(prose.Red, "Could not reload "+what+":"), plain.Text(err.Error()), otherwise)
 	} else if what != "" {
-		c.printf("%s %s", c.paint(green, "Reloaded"), what)
+		c.printf("%s %s", c.Paint(prose.Green, "Reloaded"), what)
 	}
 }

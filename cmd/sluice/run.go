@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -191,5 +192,5 @@ func elapsed(d time.Duration) string {
 	if d < 10*time.Minute {
 		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
 	}
-	return span(d)
+	return prose.Duration(d)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 const (
@@ -104,7 +105,7 @@ func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *co
 	l.inputs = nil
 	defer l.watch(ctx, c)()
 	l.Resume()
-	c.printf("sluice is ready at %s (%s, account %s)", c.paint(bold, l.URL()), f.server.region, f.server.account)
+	c.printf("sluice is ready at %s (%s, account %s)", c.Paint(prose.Bold, l.URL()), f.server.region, f.server.account)
 	c.printf("The dashboard is at %s/ui/", l.URL())
 	<-ctx.Done()
 	return nil

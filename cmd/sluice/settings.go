@@ -1,25 +1,17 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/pattern"
-	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/runtime"
 )
 
@@ -165,66 +157,3 @@ func merged(base, over map[string]string) map[string]string {
 	maps.Copy(all, over)
 	return all
 }
-
-// environment returns the variables that are given, and the names of those that
-// are passed on.
-func (f *settingFlags) environment() (given map[string]string, passed []string, err error) {
-	given = map[string]string{}
-	for _, path := range f.envFiles {
-		variables, err := readEnvFile(path)
-		if err != nil {
-			return nil, nil, fmt.Errorf("--env-file %s: %w", path, withoutPath(err))
-		}
-		maps.Copy(given, variables)
-	}
-	for _, variable := range f.env {
-		name, value, hasValue := strings.Cut(variable, "=")
-		if _, set := os.LookupEnv(name); hasValue {
-			given[name] = value
-		} else if set {
-			passed = append(passed, name)
-		} else {
-			return nil, nil, fmt.Errorf("--env %s: there is no such variable to pass on; give %[1]s=VALUE", cmp.Or(name, `""`))
-		}
-	}
-	return given, passed, nil
-}
-
-func readEnvFile(path string) (map[string]string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := textfile.Read(file)
-	if err != nil {
-		return nil, err
-	}
-	if !utf8.ValidString(text) {
-		return nil, errors.New("it is not UTF-8; save it as UTF-8")
-	}
-	// The parser replaces a name that it does not know with nothing, which cuts a
-	// password short at its $. So each name starts with a value that gives it away.
-	var marks strings.Builder
-	for _, match := range envReference.FindAllStringSubmatch(text, -1) {
-		fmt.Fprintf(&marks, "%s=unset\n", match[1])
-	}
-	marked, _ := godotenv.Unmarshal(marks.String() + text + "\n")
-	variables, err := godotenv.Unmarshal(text + "\n")
-	if err != nil {
-		// It quotes all the rest of the file, secrets included. Keep the first word.
-		cause := envQuotation.ReplaceAllString(err.Error(), `$1"`)
-		return nil, fmt.Errorf("%s; give NAME=VALUE on each line", cause)
-	}
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if marked[name] != variables[name] {
-			return nil, fmt.Errorf("%s has a $NAME that no earlier line sets; put the value in single quotes to keep the $", name)
-		}
-	}
-	return variables, nil
-}
-
-var (
-	envReference = regexp.MustCompile(`\$\{?([A-Z0-9_]+)`)
-	envQuotation = regexp.MustCompile(`( near "[^=\\"]*).*`)
-)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -55,7 +56,7 @@ func printStatus(w io.Writer, s web.Status) {
 	}
 	printTables(w, topics, queueTable(s.Queues), functions, mappings)
 	if s.Skipped >= 1 {
-		fmt.Fprintf(w, "\nThe server's clock is %s ahead.\n", spanOf(s.Skipped))
+		fmt.Fprintf(w, "\nThe server's clock is %s ahead.\n", spanOf(math.Round(s.Skipped)))
 	}
 }
 

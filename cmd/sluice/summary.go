@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/trace"
 	"github.com/sluice/sluice/journal"
 )
@@ -37,7 +38,7 @@ func (r *run) summary() summary {
 func (s summary) clean() bool { return s.Duplicates+s.DeadLettered+s.Lost+s.Unfinished == 0 }
 
 func (s summary) print(w io.Writer) {
-	p := paletteFor(w)
+	p := painterFor(w)
 	if s.Trace != nil && s.Trace.Err() == nil {
 		fmt.Fprintln(w)
 		_ = s.Trace.WriteText(w, bool(p))
@@ -46,19 +47,19 @@ func (s summary) print(w io.Writer) {
 		fmt.Fprintln(w)
 		_ = diagnose.WriteText(w, s.Findings, bool(p)) // as unchecked as the lines below
 	}
-	fates := []string{p.paint(green, plain.Number(s.Succeeded)+" succeeded")}
+	fates := []string{p.Paint(prose.Green, plain.Number(s.Succeeded)+" succeeded")}
 	for _, fate := range []struct {
 		count  int
 		name   string
-		colour colour
+		colour prose.Style
 	}{
-		{s.DeadLettered, "dead-lettered", red}, {s.Filtered, "filtered", dim}, {s.Lost, "lost", red}, {s.Unfinished, "unfinished", yellow},
+		{s.DeadLettered, "dead-lettered", prose.Red}, {s.Filtered, "filtered", prose.Faint}, {s.Lost, "lost", prose.Red}, {s.Unfinished, "unfinished", prose.Yellow},
 	} {
 		if fate.count > 0 {
-			fates = append(fates, p.paint(fate.colour, plain.Number(fate.count)+" "+fate.name))
+			fates = append(fates, p.Paint(fate.colour, plain.Number(fate.count)+" "+fate.name))
 		}
 	}
-	fmt.Fprintf(w, "\n%s: %s\n", p.paint(bold, plain.Number(s.Sent)+" sent"), strings.Join(fates, ", "))
+	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, plain.Number(s.Sent)+" sent"), strings.Join(fates, ", "))
 	fmt.Fprintf(w, "%s, %s, in %s", plain.Count(s.Deliveries, "delivery"), plain.Count(s.Duplicates, "duplicate"), spanOf(s.Took))
 	if s.Skipped > 0 {
 		fmt.Fprintf(w, " (%s of waiting skipped)", spanOf(s.Skipped))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/template"
 )
 
@@ -105,4 +106,6 @@ func (t *target) remarks() (remarks []string) {
 	return remarks
 }
 
-func (c *console) note(text string) { c.printf("%s %s", c.paint(yellow, "note:"), plain.Text(text)) }
+func (c *console) note(text string) {
+	c.printf("%s %s", c.Paint(prose.Yellow, "note:"), plain.Text(text))
+}

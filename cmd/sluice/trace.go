@@ -35,7 +35,7 @@ match, they are listed.`,
 			if err := found.Err(); err != nil {
 				return err
 			}
-			return f.report(cmd, found, func(w io.Writer) { _ = found.WriteText(w, bool(paletteFor(w))) })
+			return f.report(cmd, found, func(w io.Writer) { _ = found.WriteText(w, bool(painterFor(w))) })
 		},
 	}
 	f.register(cmd)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // parseDuration reads 90s, 1h30m or 4d. A bare number is seconds.
@@ -32,11 +34,11 @@ type secondsFlag struct {
 }
 
 func (f *secondsFlag) Type() string   { return "duration" }
-func (f *secondsFlag) String() string { return span(f.value) }
+func (f *secondsFlag) String() string { return prose.Duration(f.value) }
 
 func (f *secondsFlag) Set(text string) (err error) {
 	if f.value, err = parseDuration(text); err == nil && (f.value%time.Second != 0 || f.value < f.low || f.value > f.high) {
-		err = fmt.Errorf("give whole seconds from %s to %s", span(f.low), span(f.high))
+		err = fmt.Errorf("give whole seconds from %s to %s", prose.Duration(f.low), prose.Duration(f.high))
 	}
 	return err
 }
@@ -69,20 +71,7 @@ func (f *switchFlag) Set(text string) error {
 	return nil
 }
 
-// span writes a duration as people say it: 2ms, 1.5s, 1m30s, 12h.
-func span(d time.Duration) string {
-	switch {
-	case d < time.Millisecond:
-		d = d.Round(10 * time.Microsecond)
-	case d < time.Second:
-		d = d.Round(time.Millisecond)
-	case d < 10*time.Second:
-		d = d.Round(100 * time.Millisecond)
-	default:
-		d = d.Round(time.Second)
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+// spanOf writes the seconds that the inspection API speaks in.
+func spanOf(seconds float64) string {
+	return prose.Duration(time.Duration(seconds * float64(time.Second)))
 }
-
-// spanOf is span for the seconds that the inspection API speaks in.
-func spanOf(seconds float64) string { return span(time.Duration(seconds * float64(time.Second))) }

@@ -27,10 +27,9 @@ func (in *inquiry) failuresIgnored() {
 func (in *inquiry) deletedBeforeDone() {
 	if lost := in.seen.deletedEarly; lost.messages > 0 {
 		in.harm(Finding{
-			Code: DeletedBeforeDone, Messages: lost.examples(), Evidence: []Number{count("lost", lost.messages)},
-			Summary: sentence("%s lost: the handler deleted %s and then failed, which left nothing to retry.",
-				were(lost.messages), prose.Agree(lost.messages, "it", "them")),
-			Detail: in.seen.lastWords(),
+			Code: DeletedBeforeDone, Messages: lost.examples(), Evidence: []Number{count("deleted", lost.messages)},
+			Summary: sentence("%s deleted by the handler, which then failed, so whatever it had left undone is lost.", were(lost.messages)),
+			Detail:  in.seen.lastWords(),
 			Fix: Fix{Text: "Do not call DeleteMessage in the handler: the mapping deletes what succeeded. " +
 				"To keep finished work from being retried, list only the failures in batchItemFailures."},
 		})

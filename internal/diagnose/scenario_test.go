@@ -200,7 +200,7 @@ func TestDeletedBeforeDone(t *testing.T) {
 		w.run("a")
 		w.want()
 		w.run("bad")
-		w.want(diagnose.DeletedBeforeDone).names(w.idsOf("bad")).shows("lost=1")
+		w.want(diagnose.DeletedBeforeDone).names(w.idsOf("bad")).shows("deleted=1")
 	})
 }
 

@@ -4,6 +4,7 @@ package textfile
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +15,16 @@ import (
 const MaxSize = 1 << 30
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// ReadFile is Read for the file at path.
+func ReadFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return Read(file)
+}
 
 // Read returns a text without its byte order mark, and with \n for each line end.
 func Read(r io.Reader) (string, error) {
