@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -16,7 +15,7 @@ import (
 func Example() {
 	server, err := sluice.New(sluice.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer server.Close()
 
@@ -33,13 +32,13 @@ func Example() {
 		Mappings:  []sluice.Mapping{{Queue: "orders", Function: "charge"}},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	ctx := context.Background()
 	orders, _ := server.Queues().Find("orders")
 	if _, err := orders.Send(ctx, sluice.Message{Body: `{"id": 1}`}); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	skipped, _ := server.Drain(ctx, sluice.SkipOptions{})
 

@@ -72,7 +72,7 @@ func TestATimerFiresSoonerByWhatWasSkipped(t *testing.T) {
 		if time.Sleep(10*time.Second - 1); fired() {
 			t.Fatal("fired early")
 		}
-		if time.Sleep(1); !fired() {
+		if time.Sleep(time.Nanosecond); !fired() {
 			t.Error("did not fire")
 		}
 	})

@@ -19,7 +19,6 @@ import (
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/lab"
 	"github.com/sluice/sluice/internal/lab/report"
-	"github.com/sluice/sluice/internal/prose"
 )
 
 type labFlags struct {
@@ -173,7 +172,7 @@ func (f *labFlags) print(w io.Writer, r report.Report, shown []report.Measure) (
 	case f.csv:
 		err = r.CSV(w)
 	default:
-		_, err = io.WriteString(w, r.Text(shown, prose.Painter(painterFor(w))))
+		_, err = io.WriteString(w, r.Text(shown, painterFor(w)))
 	}
 	if err != nil || f.html == "" {
 		return err
