@@ -15,11 +15,17 @@ type deduplicationKey struct{ group, id string }
 // its message.
 type deduplication struct {
 	Key       uint64 `cbor:"1,keyasint"` // the message's, and so its first Sequence
-	Queue     uint64 `cbor:"2,keyasint"`
-	ID        string `cbor:"3,keyasint"`
-	Group     string `cbor:"4,keyasint,omitempty"` // if the scope was the message group
-	MessageID string `cbor:"5,keyasint"`
-	SentAt    int64  `cbor:"6,keyasint"`
+	ID        string `cbor:"2,keyasint"`
+	Group     string `cbor:"3,keyasint,omitempty"` // if the scope was the message group
+	MessageID string `cbor:"4,keyasint"`
+	keysRow   bool   // it is the first of its deduplications
+}
+
+// deduplications are those of one call. They expire together, so they share a row.
+type deduplications struct {
+	Queue  uint64           `cbor:"1,keyasint"`
+	SentAt int64            `cbor:"2,keyasint"`
+	Sends  []*deduplication `cbor:"3,keyasint"`
 }
 
 func (q *Queue) deduplicationKey(m *Message) deduplicationKey {
@@ -29,13 +35,25 @@ func (q *Queue) deduplicationKey(m *Message) deduplicationKey {
 	return deduplicationKey{id: m.DeduplicationID}
 }
 
-func (q *Queue) remember(d *deduplication) {
-	q.deduplications.put(deduplicationKey{d.Group, d.ID}, d, d.SentAt+int64(deduplicationInterval))
+func (q *Queue) remember(d *deduplication, sentAt int64) {
+	q.deduplications.put(deduplicationKey{d.Group, d.ID}, d, sentAt+int64(deduplicationInterval))
+}
+
+// storeDeduplication adds to the row of the current operation, which sends to one queue.
+func (q *Queue) storeDeduplication(d *deduplication) {
+	op := &q.service.op
+	if d.keysRow = op.sent == nil; d.keysRow {
+		op.sent = &deduplications{Queue: q.key, SentAt: op.now, Sends: make([]*deduplication, 0, MaxBatch)}
+		q.service.write(catalog.Row{Kind: catalog.Deduplications, Key: d.Key, Value: op.sent, New: true})
+	}
+	op.sent.Sends = append(op.sent.Sends, d)
 }
 
 func (q *Queue) forgetDeduplications(until int64) {
 	q.deduplications.expire(until, func(d *deduplication) {
-		q.service.write(catalog.Row{Kind: catalog.Deduplications, Key: d.Key})
+		if d.keysRow {
+			q.service.write(catalog.Row{Kind: catalog.Deduplications, Key: d.Key})
+		}
 	})
 }
 

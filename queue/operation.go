@@ -13,6 +13,7 @@ type operation struct {
 	now     int64 // Unix nanoseconds, as all times are inside this package
 	actor   journal.Actor
 	rows    []catalog.Row
+	sent    *deduplications // among rows, if there are any
 	events  []journal.Event
 	touched []*Queue // settled by this operation, so their waiters need a look
 	woken   []*watcher

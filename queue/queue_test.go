@@ -243,6 +243,26 @@ func TestARestartKeepsSettingsDeadlinesHandlesAndDeduplicationIDs(t *testing.T) 
 	}
 }
 
+func TestTheDeduplicationIDsOfABatchAreStoredUntilTheyExpireOrArePurged(t *testing.T) {
+	q := newWorld(t, t.TempDir(), queue.Options{}).create("q.fifo", nil)
+	q.send("g:a", "g:a", "g:b", "g:c")
+	q.restart()
+	q.clock.Advance(5*time.Minute - 1)
+	q.send("g:a", "g:b", "g:c", "g:d", "g:e")
+	q.wantCounts(queue.Counts{Visible: 5})
+
+	q.clock.Advance(1)
+	q.send("g:c", "g:e")
+	q.restart()
+	q.send("g:b", "g:c", "g:d")
+	q.wantCounts(queue.Counts{Visible: 7})
+
+	q.ok(q.queue().Purge(ctx))
+	q.restart()
+	q.send("g:a", "g:b", "g:c", "g:d", "g:e")
+	q.wantCounts(queue.Counts{Visible: 5})
+}
+
 func TestAMappingGivesUpOnAMessageWithNowhereToGo(t *testing.T) {
 	q := newQueue(t, "q.fifo", attributes{"VisibilityTimeout": "0"})
 	q.send("g:poison")

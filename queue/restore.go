@@ -84,9 +84,12 @@ func (s *Service) restore() error {
 	err = cmp.Or(
 		readRows(s, catalog.Counters, func(reserved uint64) { s.reserved, s.counter, s.epoch = reserved, reserved, reserved }),
 		readRows(s, catalog.Messages, func(st state) { messages = append(messages, &message{state: st}) }),
-		readRows(s, catalog.Deduplications, func(d deduplication) {
-			if q := byKey[d.Queue]; q != nil {
-				q.remember(&d)
+		readRows(s, catalog.Deduplications, func(row deduplications) {
+			for i, d := range row.Sends {
+				if q := byKey[row.Queue]; q != nil {
+					d.keysRow = i == 0
+					q.remember(d, row.SentAt)
+				}
 			}
 		}),
 	)

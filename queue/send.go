@@ -172,9 +172,9 @@ func (q *Queue) send(content *Message) Sent {
 		q.record(journal.Event{Kind: journal.Deduplicated}, journal.Message{ID: d.MessageID, Group: content.GroupID})
 	} else {
 		m := q.enqueue(content)
-		d = &deduplication{Key: m.Key, Queue: q.key, ID: key.id, Group: key.group, MessageID: m.ID, SentAt: m.SentAt}
-		q.remember(d)
-		s.write(catalog.Row{Kind: catalog.Deduplications, Key: d.Key, Value: d, New: true})
+		d = &deduplication{Key: m.Key, ID: key.id, Group: key.group, MessageID: m.ID}
+		q.remember(d, m.SentAt)
+		q.storeDeduplication(d)
 	}
 	return Sent{ID: d.MessageID, SequenceNumber: q.sequenceNumber(d.Key)}
 }
