@@ -26,12 +26,18 @@ func Duration(d time.Duration) string {
 		return plain.Count(int(d/day), "day")
 	case d >= 10*time.Minute:
 		return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
+	case d >= 10*time.Second:
+		return seconds(d.Round(100 * time.Millisecond))
 	case d >= time.Second || d == 0:
-		return strconv.FormatFloat(float64(d.Round(10*time.Millisecond).Milliseconds())/1000, 'f', -1, 64) + "s"
+		return seconds(d.Round(10 * time.Millisecond))
 	case d >= time.Millisecond:
 		return d.Round(time.Millisecond).String()
 	}
 	return "<1ms"
+}
+
+func seconds(d time.Duration) string {
+	return strconv.FormatFloat(float64(d.Milliseconds())/1000, 'f', -1, 64) + "s"
 }
 
 // ShortID returns enough of a message id or a request id to find it by.
