@@ -24,10 +24,11 @@ import (
 type kind string
 
 const (
-	sqs     kind = "sqs"
-	mapping kind = "mapping"
-	invoke  kind = "invoke"
-	alone   kind = "" // work on a sluice that is started for it
+	sqs       kind = "sqs"
+	mapping   kind = "mapping"
+	invoke    kind = "invoke"
+	unmatched kind = "unmatched" // work that would take peers many minutes
+	alone     kind = ""          // work on a sluice that is started for it
 )
 
 type work struct {
@@ -43,7 +44,8 @@ func works(binary string) []work {
 	}
 	const messages = "messages/s"
 	return []work{
-		{"queue to handler", messages, mapping, false, load{messages: 100_000, batch: 10}.throughHandler},
+		{"queue to handler", messages, mapping, false, load{messages: 10_000, batch: 10}.throughHandler},
+		{"100,000 to handler", messages, unmatched, false, load{messages: 100_000, batch: 10}.throughHandler},
 		{"send to handler", "ms", mapping, false, toHandler},
 		{"HTTP invoke", "calls/s", invoke, false, invokes},
 		{"batches of 10", messages, sqs, false, load{messages: 20_000, batch: 10}.lifecycles},
