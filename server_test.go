@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -193,6 +194,24 @@ func TestSkippedTimeAndTheJournalSurviveARestart(t *testing.T) {
 		r.send("q", "order")
 		_, err = r.Advance(t.Context(), time.Hour, sluice.SkipOptions{})
 		must(t, errors.Join(err, r.Close(), db.Close()))
+	}
+}
+
+func TestAReceiveIsCommittedBeforeTheHandlerSeesIt(t *testing.T) {
+	dir, crashed := t.TempDir(), t.TempDir()
+	open := func(dir string) sluice.Options {
+		db, err := store.Open(dir, store.Options{})
+		must(t, err)
+		t.Cleanup(func() { _ = db.Close() })
+		return sluice.Options{Offline: true, Paused: true, Store: db}
+	}
+	// The copy is what kill -9 would leave at that moment.
+	r := start(t, open(dir), stackOf(sluice.Queue{}, func() error { return os.CopyFS(crashed, os.DirFS(dir)) }))
+	r.send("q", "order")
+	_, err := r.Drain(t.Context(), sluice.SkipOptions{})
+	must(t, err)
+	if counts := start(t, open(crashed), sluice.Stack{}).queue("q").Stats().Counts; counts != (queue.Counts{InFlight: 1}) {
+		t.Errorf("the crash left %+v", counts)
 	}
 }
 

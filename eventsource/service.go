@@ -18,7 +18,7 @@ import (
 	"github.com/sluice/sluice/queue"
 )
 
-// Options configure a Service. Journal and Store may be nil.
+// Options configure a Service. Journal may be nil, and Store is that of Queues.
 type Options struct {
 	Clock   *clock.Clock
 	Journal *journal.Journal

@@ -87,7 +87,7 @@ func (s localSource) Receive(ctx context.Context, limit int, _ time.Duration) ([
 	if err != nil {
 		return nil, err
 	}
-	return q.Receive(ctx, queue.ReceiveOptions{Max: limit, Wait: new(time.Duration)})
+	return q.Receive(ctx, queue.ReceiveOptions{Max: limit, Wait: new(time.Duration), Uncommitted: true})
 }
 
 func (s localSource) Delete(ctx context.Context, receiptHandles []string) error {

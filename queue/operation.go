@@ -67,8 +67,13 @@ func (s *Service) do(change func() error) (err error) {
 
 // do is Service.do on a queue that exists and has been settled.
 func (q *Queue) do(ctx context.Context, change func() error) error {
+	return q.service.do(q.called(ctx, change))
+}
+
+// called returns change as a call on the queue by whoever ctx says.
+func (q *Queue) called(ctx context.Context, change func() error) func() error {
 	actor := journal.ActorOf(ctx)
-	return q.service.do(func() error {
+	return func() error {
 		q.service.op.actor = actor
 		if q.deleted {
 			return errNoQueue
@@ -79,7 +84,7 @@ func (q *Queue) do(ctx context.Context, change func() error) error {
 		}
 		q.settle()
 		return change()
-	})
+	}
 }
 
 // view runs look on the queue once that is settled.

@@ -23,6 +23,9 @@ type ReceiveOptions struct {
 	VisibilityTimeout *time.Duration // nil for the queue's
 	Wait              *time.Duration // nil for the queue's; 0 is a short poll
 	AttemptID         string         // ReceiveRequestAttemptId, for FIFO
+	// Uncommitted returns before the receive is committed, so that several in a row
+	// can share a commit. The caller must sync the store before it acts on them.
+	Uncommitted bool
 }
 
 func (o *ReceiveOptions) check() error {
@@ -78,7 +81,7 @@ func (q *Queue) longPoll(ctx context.Context, options *ReceiveOptions) (deliveri
 // poll receives without waiting. The last poll of a call is the one whose
 // emptiness counts.
 func (q *Queue) poll(ctx context.Context, options *ReceiveOptions, last bool) (deliveries []Delivery, err error) {
-	err = q.do(ctx, func() (err error) {
+	call := q.called(ctx, func() (err error) {
 		short := *options.Wait == 0
 		switch {
 		case q.repeatable(options.AttemptID):
@@ -93,6 +96,11 @@ func (q *Queue) poll(ctx context.Context, options *ReceiveOptions, last bool) (d
 		}
 		return err
 	})
+	if options.Uncommitted {
+		q.service.apply(func() { err = call() })
+	} else {
+		err = q.service.do(call)
+	}
 	return deliveries, err
 }
 
