@@ -44,22 +44,27 @@ func (db *DB) fold(t *tail) error {
 	})
 }
 
+// A statement for each row would take twice as long.
+const tuplesAtOnce = 32
+
 func (db *DB) foldRows(t *tail, table string, rows map[uint64]change) error {
 	var written, removed []uint64
+	size := 1
 	for key, c := range rows {
 		if c.start < c.end {
-			written = append(written, key)
+			written, size = append(written, key), size+c.end-c.start
 		} else {
 			removed = append(removed, key)
 		}
 	}
-	err := db.execEach("DELETE FROM "+table+" WHERE key IN (%s)", "?", removed, func(args []any, key uint64) []any {
+	err := db.execEach("DELETE FROM "+table+" WHERE key IN (%s)", "?", tuplesAtOnce, removed, func(args []any, key uint64) []any {
 		return append(args, int64(key))
 	})
 	if err != nil {
 		return err
 	}
-	return db.execEach("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", written, func(args []any, key uint64) []any {
+	atOnce := min(tuplesAtOnce, 1+statementSize*len(written)/size)
+	return db.execEach("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", atOnce, written, func(args []any, key uint64) []any {
 		if len(args) == 0 {
 			db.sealed = db.sealed[:0] // the last statement is done with it
 		}
@@ -70,13 +75,12 @@ func (db *DB) foldRows(t *tail, table string, rows map[uint64]change) error {
 }
 
 // execEach runs a statement whose %s is a list of tuples, one for each key, in
-// key order. A statement for each row would take twice as long.
-func (db *DB) execEach(statement, tuple string, keys []uint64, bind func(args []any, key uint64) []any) error {
-	const tuplesAtOnce = 32
+// key order.
+func (db *DB) execEach(statement, tuple string, atOnce int, keys []uint64, bind func(args []any, key uint64) []any) error {
 	slices.Sort(keys)
 	var args []any
 	for len(keys) > 0 {
-		n := min(tuplesAtOnce, len(keys))
+		n := min(atOnce, len(keys))
 		prepared, err := db.conn.PrepareContext(context.Background(), fmt.Sprintf(statement, strings.Repeat(","+tuple, n)[1:]))
 		if err != nil {
 			return err
@@ -115,12 +119,11 @@ func (db *DB) foldDocuments(documents []document) error {
 	return nil
 }
 
-// foldJournal stores events in runs of about runSize.
+// foldJournal stores events in runs.
 func (db *DB) foldJournal(t *tail) error {
-	const runSize = 256 << 10
 	var run []byte
 	for i, event := range t.events {
-		if run = append(run, t.value(event)...); len(run) < runSize && i < len(t.events)-1 {
+		if run = append(run, t.value(event)...); len(run) < statementSize && i < len(t.events)-1 {
 			continue
 		}
 		if err := db.exec("INSERT INTO journal (size, value) VALUES (?, ?)", len(run), db.pack(run)); err != nil {

@@ -113,6 +113,16 @@ func TestWhatWasSyncedIsThereAfterCrashesAndFolds(t *testing.T) {
 	}
 }
 
+func TestACommitLargerThanALogRowSurvivesACrashWhole(t *testing.T) {
+	dir, want := t.TempDir(), []string{strings.Repeat("a", 700_000), strings.Repeat("b", 700_000)}
+	db := open(t, dir, store.Options{})
+	db.Write([]catalog.Row{{Kind: catalog.Contents, Key: 1, Value: want[0]}})
+	must(t, put(db, 2, want[1]))
+	if got := contents(t, open(t, crashed(t, dir), store.Options{})); !slices.Equal(got, want) {
+		t.Errorf("found %d rows, which are not those written", len(got))
+	}
+}
+
 func TestWritersShareCommitsAcrossAFold(t *testing.T) {
 	dir := t.TempDir()
 	db, body := open(t, dir, store.Options{}), strings.Repeat("x", 100_000)

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/catalog"
@@ -13,6 +14,9 @@ const (
 	// The log is folded when it reaches this size, which bounds both the pause
 	// that folding makes and the work of opening after a crash.
 	foldSize = 16 << 20
+	// A statement binds about this much at most. SQLite copies it, and C's
+	// allocator keeps the largest copy that each thread has made.
+	statementSize = 256 << 10
 	// A write that nobody waits for, such as the end of an invocation, is
 	// committed within this time.
 	flushDelay = 20 * time.Millisecond
@@ -116,7 +120,7 @@ func (db *DB) commit(fold bool) error {
 		err = db.fold(t)
 		db.spare = t.emptied()
 	case len(records) > 0:
-		_, err = db.appendLog.Exec(db.pack(records))
+		err = db.log(records)
 	}
 
 	db.mu.Lock()
@@ -126,6 +130,22 @@ func (db *DB) commit(fold bool) error {
 	}
 	db.synced = upTo
 	return nil
+}
+
+// log appends records to the log, in as many rows as they need.
+func (db *DB) log(records []byte) error {
+	insert := func() error {
+		for part := range slices.Chunk(records, statementSize) {
+			if _, err := db.appendLog.Exec(db.pack(part)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if len(records) <= statementSize {
+		return insert()
+	}
+	return db.transaction(insert)
 }
 
 // fail stops the store for good. The caller holds db.turn and db.mu, and has seen
