@@ -41,6 +41,9 @@ func (q *Queue) remember(d *deduplication, sentAt int64) {
 
 // storeDeduplication adds to the row of the current operation, which sends to one queue.
 func (q *Queue) storeDeduplication(d *deduplication) {
+	if q.service.options.Store == nil {
+		return
+	}
 	op := &q.service.op
 	if d.keysRow = op.sent == nil; d.keysRow {
 		op.sent = &deduplications{Queue: q.key, SentAt: op.now, Sends: make([]*deduplication, 0, MaxBatch)}
