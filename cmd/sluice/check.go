@@ -58,14 +58,11 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 			}
 		}
 	}
-	stage, err := sluice.New(sluice.Options{Region: f.region, Account: f.account, Offline: true, Paused: true})
+	stage, err := onStage(f.region, f.account, targets)
 	if err != nil {
 		return err
 	}
 	defer stage.Close()
-	if err := apply(stage, targets); err != nil {
-		return err
-	}
 
 	p, err := planOf(stage, targets)
 	if err == nil && f.json {
