@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/uuid4"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -217,9 +215,5 @@ func (q *Queue) newMessageID() string {
 	q.sends++
 	var random rand.PCG
 	random.Seed(s.seed+q.key*spread, (s.epoch+q.sends)*spread)
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:8], random.Uint64())
-	binary.BigEndian.PutUint64(id[8:], random.Uint64())
-	id[6], id[8] = id[6]&0x0F|0x40, id[8]&0x3F|0x80
-	return id.String()
+	return uuid4.From(random.Uint64(), random.Uint64())
 }

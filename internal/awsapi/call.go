@@ -2,14 +2,12 @@ package awsapi
 
 import (
 	"context"
-	"encoding/binary"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
 
-	"github.com/google/uuid"
-
+	"github.com/sluice/sluice/internal/uuid4"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -55,12 +53,7 @@ func (c *Call) SourceIP() string {
 func (c *Call) TraceHeader() string { return c.Request.Header.Get("X-Amzn-Trace-Id") }
 
 // NewRequestID returns a version 4 UUID. It is no secret, so it is made cheaply.
-func NewRequestID() string {
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:8], rand.Uint64()&^0xF000|0x4000)
-	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)
-	return id.String()
-}
+func NewRequestID() string { return uuid4.From(rand.Uint64(), rand.Uint64()) }
 
 // NoteCall records [journal.Called] the first time that the function behind ctx
 // uses an IAM action, such as sqs:SendMessage, on the resource with an ARN. For
