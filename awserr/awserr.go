@@ -44,6 +44,19 @@ func CodeOf(err error) Code {
 	return ""
 }
 
+// Invalid returns an InvalidParameterValue error with a formatted message.
+func Invalid(format string, args ...any) error { return New(InvalidParameterValue, format, args...) }
+
+// InvalidValue is Invalid in the words that SQS has for one parameter's value.
+func InvalidValue(parameter string, value any, reason string) error {
+	return Invalid("Value %v for parameter %s is invalid. Reason: %s", value, parameter, reason)
+}
+
+// Missing returns the MissingParameter error in SQS's words.
+func Missing(parameter string) error {
+	return New(MissingParameter, "The request must contain the parameter %s.", parameter)
+}
+
 // Constraint returns the ValidationException for a field, named by its
 // camelCase path, whose value breaks a rule of the API model.
 func Constraint(path string, value any, rule string) *Error {

@@ -181,9 +181,9 @@ func (t *Topic) Admit(caller queue.Caller, action string) error {
 		return nil
 	}
 	document, _ := policy.Parse(t.settings.Load().Attributes["Policy"]) // nil, allowing nothing, if there is none
-	if document.Decide(policy.Request{
+	if document.Grants(policy.Request{
 		Account: caller.Account, Service: caller.Service, Action: "sns:" + action, Resource: t.arn, Context: caller.Context,
-	}) == policy.Allow {
+	}) {
 		return nil
 	}
 	return awserr.New(AuthorizationError, "User is not authorized to perform: SNS:%s on resource: %s "+

@@ -1,5 +1,5 @@
 // Package policy reads and evaluates IAM's policy language, as it is used in
-// queue policies and in the policies of a function's role.
+// the policies of queues, of topics and of a function's role.
 package policy
 
 import (
@@ -213,9 +213,18 @@ func asStrings(name string, value any) ([]string, error) {
 	return texts, nil
 }
 
-// Decide returns Deny if a statement denies r, and otherwise Allow if one
-// allows it. A nil Document has no statements.
-func (d *Document) Decide(r Request) Decision {
+// Decide judges r by the policy of the caller's role. It returns Deny if a
+// statement denies r, and otherwise Allow if one allows it. A nil Document has
+// no statements.
+func (d *Document) Decide(r Request) Decision { return d.decide(r, true) }
+
+// Grants reports whether d, as the policy of a queue or a topic, allows r. There
+// a statement without a Principal applies to nobody.
+func (d *Document) Grants(r Request) bool { return d.decide(r, false) == Allow }
+
+// decide takes a statement without a Principal to mean the caller if the policy
+// is the caller's own.
+func (d *Document) decide(r Request, own bool) Decision {
 	if d == nil {
 		return NoMatch
 	}
@@ -225,7 +234,8 @@ func (d *Document) Decide(r Request) Decision {
 	}
 	decision := NoMatch
 	for _, s := range d.statements {
-		if s.actions.match(action, r) && s.resources.match(r.Resource, r) && s.principals.match(r) &&
+		named := s.principals == nil && own || s.principals != nil && s.principals.match(r)
+		if named && s.actions.match(action, r) && s.resources.match(r.Resource, r) &&
 			!slices.ContainsFunc(s.conditions, func(c condition) bool { return !c.holds(r) }) {
 			decision = max(decision, s.effect)
 		}
@@ -243,9 +253,6 @@ func (c clause) match(s string, r Request) bool {
 // match takes a role or a user to stand for its whole account, because a
 // caller is known by its account alone.
 func (p *principals) match(r Request) bool {
-	if p == nil {
-		return true
-	}
 	named := slices.ContainsFunc(p.accounts, func(name string) bool {
 		if a, ok := arn.Parse(name); ok {
 			name = a.Account

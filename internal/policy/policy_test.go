@@ -65,6 +65,15 @@ func TestStatementAppliesOnlyWhenEveryElementMatches(t *testing.T) {
 	}
 }
 
+func TestAResourcesPolicyGrantsNothingWithoutAPrincipal(t *testing.T) {
+	r := policy.Request{Service: "sns.amazonaws.com", Action: "sqs:SendMessage", Resource: queue}
+	for principal, want := range map[string]bool{``: false, `"Principal":"*",`: true} {
+		if parse(t, `{`+principal+`"Effect":"Allow","Action":"*"}`).Grants(r) != want {
+			t.Errorf("with the principal %q: granted is %v", principal, !want)
+		}
+	}
+}
+
 func TestDenyWinsInEitherOrder(t *testing.T) {
 	allow, deny := `{"Effect":"Allow","Action":"*"}`, `{"Effect":"Deny","Action":"sqs:PurgeQueue"}`
 	for _, d := range []*policy.Document{parse(t, allow, deny), parse(t, deny, allow)} {

@@ -49,7 +49,7 @@ func tooMany(unit string, found, limit int) error {
 }
 
 var (
-	validLabel   = regexp.MustCompile(`^[\w-]{1,80}$`)
+	validLabel   = regexp.MustCompile(`^[\w-]+$`)
 	validAccount = regexp.MustCompile(`^\d{12}$`)
 
 	sharedActions = []string{"*", "ChangeMessageVisibility", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl",
@@ -62,29 +62,29 @@ var (
 // statement added that lets accounts call actions.
 func AddPermission(text, queueARN, label string, accounts, actions []string) (string, error) {
 	switch {
-	case !validLabel.MatchString(label):
-		return "", invalid(label, "Label", "Must be 1 to 80 letters, digits, hyphens or underscores.")
+	case len(label) > 80 || !validLabel.MatchString(label):
+		return "", awserr.InvalidValue("Label", label, "Must be 1 to 80 letters, digits, hyphens or underscores.")
 	case len(actions) == 0:
-		return "", awserr.New(awserr.MissingParameter, "The request must contain the parameter Actions.")
+		return "", awserr.Missing("Actions")
 	case len(actions) > 7:
 		return "", tooMany("Actions", len(actions), 7)
 	case len(accounts) == 0:
-		return "", invalid("[]", "PrincipalId", "Unable to verify.")
+		return "", awserr.InvalidValue("PrincipalId", "[]", "Unable to verify.")
 	}
 	queue, _ := arn.Parse(queueARN)
 	var roots, qualified oneOrMany[string]
 	for _, account := range accounts {
 		if !validAccount.MatchString(account) {
-			return "", invalid("["+account+"]", "PrincipalId", "Unable to verify.")
+			return "", awserr.InvalidValue("PrincipalId", "["+account+"]", "Unable to verify.")
 		}
 		roots = append(roots, "arn:"+arn.Partition(queue.Region)+":iam::"+account+":root")
 	}
 	for _, action := range actions {
 		switch {
 		case slices.Contains(ownerActions, action):
-			return "", invalid("SQS:"+action, "ActionName", "Only the queue owner is allowed to invoke this action.")
+			return "", awserr.InvalidValue("ActionName", "SQS:"+action, "Only the queue owner is allowed to invoke this action.")
 		case !slices.Contains(sharedActions, action):
-			return "", invalid("SQS:"+action, "ActionName", "Please refer to the appropriate WSDL for a list of valid actions.")
+			return "", awserr.InvalidValue("ActionName", "SQS:"+action, "Please refer to the appropriate WSDL for a list of valid actions.")
 		}
 		qualified = append(qualified, "SQS:"+action)
 	}
@@ -97,7 +97,7 @@ func AddPermission(text, queueARN, label string, accounts, actions []string) (st
 		return "", err
 	}
 	if i >= 0 {
-		return "", invalid(label, "Label", "Already exists.")
+		return "", awserr.InvalidValue("Label", label, "Already exists.")
 	}
 	d.Statement = append(d.Statement, fmt.Appendf(nil, `{"Sid":%s,"Effect":"Allow","Principal":{"AWS":%s},"Action":%s,"Resource":%s}`,
 		encode(label), encode(roots), encode(qualified), encode(queueARN)))
@@ -120,7 +120,7 @@ func RemovePermission(text, label string) (string, error) {
 	case err != nil:
 		return "", err
 	case i < 0:
-		return "", invalid(label, "Label", "can't find label.")
+		return "", awserr.InvalidValue("Label", label, "can't find label.")
 	case len(d.Statement) == 1:
 		return "", nil
 	}
@@ -129,10 +129,6 @@ func RemovePermission(text, label string) (string, error) {
 }
 
 var errPolicy = awserr.New(invalidAttributeValue, "Invalid value for the parameter Policy.")
-
-func invalid(value, parameter, reason string) error {
-	return awserr.New(awserr.InvalidParameterValue, "Value %s for parameter %s is invalid. Reason: %s", value, parameter, reason)
-}
 
 // draft is a policy being edited. Its statements stay as they were written.
 type draft struct {

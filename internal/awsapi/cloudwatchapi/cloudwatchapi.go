@@ -43,10 +43,6 @@ const (
 	invalidNextToken   awserr.Code = "InvalidNextToken"
 )
 
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
-}
-
 func require(parameter string, given bool) error {
 	if given {
 		return nil
@@ -90,7 +86,7 @@ func (s *server) listMetrics(ctx context.Context, in *listMetricsInput) (*listMe
 	}
 	within, ok := map[string]time.Duration{"": 14 * 24 * time.Hour, "PT3H": 3 * time.Hour}[in.RecentlyActive]
 	if !ok {
-		return nil, invalid("The parameter RecentlyActive must be a value in the set [PT3H].")
+		return nil, awserr.Invalid("The parameter RecentlyActive must be a value in the set [PT3H].")
 	}
 	scope := scopeOf(ctx)
 	found := slices.DeleteFunc(s.store.List(scope, s.clock.Wall().Add(-within)), func(m metrics.Metric) bool {

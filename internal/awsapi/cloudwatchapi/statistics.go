@@ -27,7 +27,7 @@ var percentileName = regexp.MustCompile(`^[pP](100(\.0+)?|\d{1,2}(\.\d{1,10})?)$
 
 func percentile(name string) (statistic, error) {
 	if !percentileName.MatchString(name) {
-		return nil, invalid("sluice does not compute the statistic %q. It has SampleCount, Sum, Average, Minimum, Maximum "+
+		return nil, awserr.Invalid("sluice does not compute the statistic %q. It has SampleCount, Sum, Average, Minimum, Maximum "+
 			"and, as extended statistics, the percentiles p0 to p100.", name)
 	}
 	p, err := strconv.ParseFloat(name[1:], 64)
@@ -42,7 +42,7 @@ func (t span) check() error {
 		return err
 	}
 	if !t.StartTime.Before(t.EndTime.Time) {
-		return invalid("The parameter StartTime must be less than parameter EndTime.")
+		return awserr.Invalid("The parameter StartTime must be less than parameter EndTime.")
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ type series struct {
 func (q series) check() error {
 	err := cmp.Or(require("Namespace", q.Namespace != ""), require("MetricName", q.MetricName != ""), require("Period", q.Period != 0))
 	if err == nil && (q.Period < 0 || q.Period%60 != 0) {
-		return invalid("The parameter Period must be a multiple of 60, and is %d.", q.Period)
+		return awserr.Invalid("The parameter Period must be a multiple of 60, and is %d.", q.Period)
 	}
 	return err
 }
@@ -93,14 +93,14 @@ func (in *getMetricStatisticsInput) check() error {
 	}
 	for i, name := range in.Statistics {
 		if basicStatistics[name] == nil {
-			return invalid("The parameter Statistics.member.%d must be a value in the set [SampleCount, Average, Sum, Minimum, Maximum].", i+1)
+			return awserr.Invalid("The parameter Statistics.member.%d must be a value in the set [SampleCount, Average, Sum, Minimum, Maximum].", i+1)
 		}
 	}
 	switch periods := (in.EndTime.Unix() - in.StartTime.Unix()) / int64(in.Period); {
 	case len(in.Statistics) == 0 && len(in.ExtendedStatistics) == 0:
 		return awserr.New(invalidCombination, "Must specify either Statistics or ExtendedStatistics.")
 	case len(in.ExtendedStatistics) > maxPercentiles:
-		return invalid("The collection ExtendedStatistics must not have a size greater than %d.", maxPercentiles)
+		return awserr.Invalid("The collection ExtendedStatistics must not have a size greater than %d.", maxPercentiles)
 	case periods > maxDatapoints:
 		return awserr.New(invalidCombination, "You have requested up to %d datapoints, which exceeds the limit of %d. "+
 			"You may reduce the datapoints requested by increasing Period, or decreasing the time range.", periods, maxDatapoints)
