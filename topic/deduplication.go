@@ -27,8 +27,8 @@ type deduplication struct {
 }
 
 // deduplicationKey joins its parts with spaces, which none of them may hold.
-func (t *Topic) deduplicationKey(m *Message, now *settings) string {
-	if now.Attributes["FifoThroughputScope"] == "MessageGroup" {
+func (t *Topic) deduplicationKey(m *Message, settings *settings) string {
+	if settings.Attributes["FifoThroughputScope"] == "MessageGroup" {
 		return t.arn + " " + m.DeduplicationID + " " + m.GroupID
 	}
 	return t.arn + " " + m.DeduplicationID

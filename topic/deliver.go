@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,13 +14,14 @@ import (
 	"github.com/sluice/sluice/queue"
 )
 
-// deliver fails only if the store does.
-func (t *Topic) deliver(ctx context.Context, now *settings, notifications []notification) error {
-	for _, sub := range now.Subscriptions {
+// deliver gives each subscription the notifications that it wants. It fails
+// only if the store does.
+func (t *Topic) deliver(ctx context.Context, settings *settings, notifications []notification) error {
+	for _, sub := range t.subscribers() {
 		var messages []queue.Message
 		for _, n := range notifications {
 			if sub.wants(&n.Message) {
-				messages = append(messages, t.render(&n, &sub, now))
+				messages = append(messages, t.render(&n, sub, settings))
 			}
 		}
 		refused, err := t.send(ctx, sub.Queue, messages)
@@ -40,26 +40,33 @@ func (t *Topic) send(ctx context.Context, queueARN string, messages []queue.Mess
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	q, reason := t.reach(queueARN)
-	if refused = messages; reason == nil {
-		var accepted []queue.Message
-		refused = nil
-		for _, m := range messages {
-			if err := q.Check(m); err != nil {
-				refused, reason = append(refused, m), err
-			} else {
-				accepted = append(accepted, m)
-			}
+	warn := func(count int, reason error) {
+		t.service.options.Logger.Warn("a topic could not deliver to a queue",
+			"topic", t.id.Name, "queue", arn.Name(queueARN), "messages", count, "reason", reason.Error())
+	}
+	q, err := t.reach(queueARN)
+	if err != nil {
+		warn(len(messages), err)
+		return messages, nil
+	}
+	var accepted []queue.Message
+	var reason error
+	for _, m := range messages {
+		if err := q.Check(m); err != nil {
+			refused, reason = append(refused, m), err
+		} else {
+			accepted = append(accepted, m)
 		}
-		if _, err = q.SendAll(ctx, accepted); awserr.CodeOf(err) != "" {
-			refused, reason, err = messages, err, nil
-		}
+	}
+	if _, err := q.SendAll(ctx, accepted); awserr.CodeOf(err) != "" {
+		refused, reason = messages, err
+	} else if err != nil {
+		return nil, err
 	}
 	if reason != nil {
-		t.service.options.Logger.Warn("a topic could not deliver to a queue",
-			"topic", t.id.Name, "queue", arn.Name(queueARN), "messages", len(refused), "reason", reason.Error())
+		warn(len(refused), reason)
 	}
-	return refused, err
+	return refused, nil
 }
 
 // CheckDelivery returns the reason why the topic cannot send to a queue, or nil.
@@ -86,32 +93,6 @@ func (t *Topic) reach(queueARN string) (*queue.Queue, error) {
 
 var anyText = jsontext.AllowInvalidUTF8(true)
 
-func (sub *subscription) wants(m *Message) bool {
-	if sub.filter == nil {
-		return true
-	}
-	if sub.filterBody {
-		return sub.filter.Match([]byte(m.Body))
-	}
-	// A message with no attributes matches nothing, not even "exists": false.
-	if len(m.Attributes) == 0 {
-		return false
-	}
-	values := map[string]any{}
-	for name, a := range m.Attributes {
-		switch {
-		case a.DataType == "String.Array" && jsontext.Value(a.StringValue).IsValid():
-			values[name] = jsontext.Value(a.StringValue)
-		case strings.HasPrefix(a.DataType, "Number"):
-			values[name], _ = number(a.StringValue)
-		case strings.HasPrefix(a.DataType, "String"):
-			values[name] = a.StringValue
-		}
-	}
-	document, _ := json.Marshal(values, anyText) // plain data
-	return sub.filter.Match(document)
-}
-
 // envelope is the body of a message that is not delivered raw.
 type envelope struct {
 	Type              string
@@ -130,7 +111,7 @@ type envelope struct {
 
 type envelopeAttribute struct{ Type, Value string }
 
-func (t *Topic) render(n *notification, sub *subscription, now *settings) queue.Message {
+func (t *Topic) render(n *notification, sub *subscription, settings *settings) queue.Message {
 	m := queue.Message{TraceHeader: n.TraceHeader, GroupID: n.GroupID, DeduplicationID: n.DeduplicationID}
 	if t.fifo && !isFIFO(sub.Queue) {
 		m.GroupID, m.DeduplicationID = "", ""
@@ -149,7 +130,7 @@ func (t *Topic) render(n *notification, sub *subscription, now *settings) queue.
 	}
 	if !t.fifo {
 		// Only AWS can sign. These have the right shape, and verify nothing.
-		e.SignatureVersion = cmp.Or(now.Attributes["SignatureVersion"], "1")
+		e.SignatureVersion = cmp.Or(settings.Attributes["SignatureVersion"], "1")
 		e.Signature = base64.StdEncoding.EncodeToString([]byte("not signed by sluice"))
 		e.SigningCertURL = host + "SimpleNotificationService-00000000000000000000000000000000.pem"
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,9 +75,8 @@ func (t *Topic) PublishAll(ctx context.Context, messages []Message) ([]Published
 	return t.publish(ctx, accepted)
 }
 
-var validEntryID = regexp.MustCompile(`^[\w-]{1,80}$`)
-
-// PublishBatch is PublishBatch. Entry i was published if failed[i] is nil.
+// PublishBatch publishes up to ten messages, each of which can fail by itself.
+// Entry i was published if failed[i] is nil.
 func (t *Topic) PublishBatch(ctx context.Context, entries []queue.Entry[Message]) (published []Published, failed []error, err error) {
 	switch {
 	case len(entries) == 0:
@@ -91,7 +89,7 @@ func (t *Topic) PublishBatch(ctx context.Context, entries []queue.Entry[Message]
 	for i, entry := range entries {
 		m := entry.Input
 		switch total += m.size(); {
-		case !validEntryID.MatchString(entry.ID):
+		case len(entry.ID) > 80 || !isWord(entry.ID):
 			return nil, nil, awserr.New(InvalidBatchEntryID, "The Id of a batch entry in the batch request is invalid: %.100s", entry.ID)
 		case seen[entry.ID]:
 			return nil, nil, awserr.New(BatchEntryIDsNotDistinct, "Two or more batch entries in the request have the same Id.")
@@ -167,13 +165,13 @@ func (m *Message) size() int {
 func (t *Topic) accept(m *Message) error {
 	switch {
 	case m.Body == "":
-		return invalid("Empty message")
+		return Invalid("Empty message")
 	case m.size() > MaxMessageSize:
-		return invalid("Message too long")
+		return Invalid("Message too long")
 	case !utf8.ValidString(m.Body):
-		return invalid("Message Reason: must be UTF-8")
+		return Invalid("Message Reason: must be UTF-8")
 	case utf8.RuneCountInString(m.Subject) > 100 || strings.ContainsFunc(m.Subject, unicode.IsControl):
-		return invalid("Subject")
+		return Invalid("Subject")
 	}
 	if err := t.checkIDs(m); err != nil {
 		return err
@@ -190,15 +188,15 @@ func (t *Topic) accept(m *Message) error {
 		return nil
 	}
 	if m.Structure != "json" {
-		return invalid("MessageStructure")
+		return Invalid("MessageStructure")
 	}
 	var texts map[string]any
 	if json.Unmarshal([]byte(m.Body), &texts) != nil {
-		return invalid("Message Structure - JSON message body failed to parse")
+		return Invalid("Message Structure - JSON message body failed to parse")
 	}
 	var ok bool
 	if m.Body, ok = texts["default"].(string); !ok {
-		return invalid("Message Structure - No default entry in JSON message body")
+		return Invalid("Message Structure - No default entry in JSON message body")
 	}
 	if text, ok := texts["sqs"].(string); ok {
 		m.Body = text
@@ -209,27 +207,29 @@ func (t *Topic) accept(m *Message) error {
 func (t *Topic) checkIDs(m *Message) error {
 	switch {
 	case t.fifo && m.GroupID == "":
-		return invalid("The MessageGroupId parameter is required for FIFO topics")
+		return Invalid("The MessageGroupId parameter is required for FIFO topics")
 	case t.fifo && m.DeduplicationID == "" && !isTrue(t.settings.Load().Attributes["ContentBasedDeduplication"]):
-		return invalid("The topic should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly")
+		return Invalid("The topic should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly")
 	case !t.fifo && m.DeduplicationID != "":
-		return invalid("MessageDeduplicationId Reason: The request includes MessageDeduplicationId parameter that is not valid for this topic type")
+		return Invalid("MessageDeduplicationId Reason: The request includes MessageDeduplicationId parameter that is not valid for this topic type")
 	}
 	for _, id := range [][2]string{{"MessageGroupId", m.GroupID}, {"MessageDeduplicationId", m.DeduplicationID}} {
 		if id[1] != "" && queue.CheckToken(id[0], id[1]) != nil {
-			return invalid("%s Reason: %[1]s can only include alphanumeric and punctuation characters. 1 to 128 in length.", id[0])
+			return Invalid("%s Reason: %[1]s can only include alphanumeric and punctuation characters. 1 to 128 in length.", id[0])
 		}
 	}
 	return nil
 }
 
-var validAttributeName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+func validAttributeName(name string) bool {
+	return len(name) <= 256 && !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !isWord(part) })
+}
 
 func checkMessageAttribute(name string, a queue.Attribute) error {
 	kind, _, _ := strings.Cut(a.DataType, ".")
 	problem := ""
 	switch _, isNumber := number(a.StringValue); {
-	case len(name) > 256 || !validAttributeName.MatchString(name):
+	case !validAttributeName(name):
 		problem = "Invalid message attribute name '%.300s'. Use up to 256 letters, digits, hyphens, underscores and single inner periods."
 	case kind != "String" && kind != "Number" && kind != "Binary":
 		problem = "The message attribute '%s' has an invalid message attribute type, " +

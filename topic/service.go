@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,13 +37,14 @@ const (
 
 var errNoTopic = awserr.New(NotFound, "Topic does not exist")
 
-func invalid(format string, args ...any) error {
+// Invalid returns SNS's InvalidParameter error with a formatted message.
+func Invalid(format string, args ...any) error {
 	return awserr.New(InvalidParameter, "Invalid parameter: "+format, args...)
 }
 
 // inAttributes rewords a refusal as SNS does when a call takes several attributes.
 func inAttributes(err error) error {
-	return invalid("Attributes Reason: %s", strings.TrimPrefix(err.Error(), "Invalid parameter: "))
+	return Invalid("Attributes Reason: %s", strings.TrimPrefix(err.Error(), "Invalid parameter: "))
 }
 
 // Options configure a Service. Clock, Queues, Region and Account are required.
@@ -62,37 +62,58 @@ type Options struct {
 
 // Service is a set of topics. It is safe for concurrent use.
 type Service struct {
-	options        Options
-	stored         catalog.Table[settings]
-	deduplications deduplications
+	options             Options
+	storedTopics        catalog.Table[settings]
+	storedSubscriptions catalog.Table[subscription]
+	deduplications      deduplications
 
-	mu     sync.Mutex        // guards topics, and changes to a topic's settings
+	mu     sync.Mutex        // guards the fields below, and orders the changes to each topic
 	topics map[string]*Topic // by ARN
+	sorted []*Topic          // by ARN; nil after a change, until it is needed
 }
 
 // New returns a service with the topics that the store holds.
 func New(options Options) (*Service, error) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Service{
-		options: options,
-		stored:  catalog.Table[settings]{Store: options.Store, Kind: "topic"},
-		topics:  map[string]*Topic{},
+		options:             options,
+		storedTopics:        catalog.Table[settings]{Store: options.Store, Kind: "topic"},
+		storedSubscriptions: catalog.Table[subscription]{Store: options.Store, Kind: "topic-subscription"},
+		topics:              map[string]*Topic{},
 	}
-	stored, err := s.stored.Load()
+	topics, err := s.storedTopics.Load()
 	if err != nil {
 		return nil, err
 	}
-	for topicARN, saved := range stored {
-		t := s.newTopic(topicARN)
-		for i := range saved.Subscriptions {
-			if err := saved.Subscriptions[i].prepare(t); err != nil {
-				return nil, fmt.Errorf("read stored topic %s: %w", topicARN, err)
-			}
+	for topicARN, stored := range topics {
+		s.topics[topicARN] = s.newTopic(topicARN, &stored)
+	}
+	subscriptions, err := s.storedSubscriptions.Load()
+	if err != nil {
+		return nil, err
+	}
+	for subscriptionARN, sub := range subscriptions {
+		t, err := s.TopicOf(subscriptionARN)
+		if err == nil {
+			err = sub.prepare(t)
 		}
-		t.settings.Store(&saved)
-		s.topics[topicARN] = t
+		if err != nil {
+			return nil, fmt.Errorf("read stored subscription %s: %w", subscriptionARN, err)
+		}
+		t.subscriptions[subscriptionARN] = &sub
 	}
 	return s, s.deduplications.restore(options.Store)
+}
+
+// change runs apply with s.mu held, and returns once what it did is stored.
+func (s *Service) change(apply func() error) error {
+	s.mu.Lock()
+	err := apply()
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return s.storedTopics.Sync() // which covers the whole store
 }
 
 // ID names a topic. An empty Region or Account stands for the service's own.
@@ -122,28 +143,33 @@ func (s *Service) Find(nameOrARN string) (*Topic, error) {
 func (s *Service) All() []*Topic {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.topics), func(a, b *Topic) int { return cmp.Compare(a.arn, b.arn) })
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Values(s.topics), func(a, b *Topic) int { return cmp.Compare(a.arn, b.arn) })
+	}
+	return slices.Clone(s.sorted)
 }
 
 // Create is CreateTopic. If the name is taken, it returns that topic, provided
 // that the attributes and tags given are the ones it has.
 func (s *Service) Create(id ID, attributes, tags map[string]string) (*Topic, error) {
-	return s.declare(id, attributes, func(t *Topic, next *settings, taken bool) error {
-		if !taken {
-			next.Attributes, next.Tags = maps.Clone(attributes), maps.Clone(tags)
-			return nil
+	t, err := s.draft(id, attributes, tags)
+	if err != nil {
+		return nil, err
+	}
+	wanted := t.settings.Load()
+	if err := s.change(func() error { t = s.adopt(t); return nil }); err != nil {
+		return nil, err
+	}
+	has, described := t.settings.Load(), t.Attributes()
+	for name, value := range attributes {
+		if has.Attributes[name] != wanted.Attributes[name] && described[name] != value {
+			return nil, Invalid("Attributes Reason: Topic already exists with different attributes")
 		}
-		has := t.Attributes()
-		for name, value := range attributes {
-			if has[name] != value && (has[name] != "" || value != "false") {
-				return invalid("Attributes Reason: Topic already exists with different attributes")
-			}
-		}
-		if len(tags) > 0 && !maps.Equal(tags, next.Tags) {
-			return invalid("Tags Reason: Topic already exists with different tags")
-		}
-		return nil
-	})
+	}
+	if len(tags) > 0 && !maps.Equal(tags, has.Tags) {
+		return nil, Invalid("Tags Reason: Topic already exists with different tags")
+	}
+	return t, nil
 }
 
 // Definition is a topic as a stack declares it.
@@ -158,59 +184,70 @@ type Definition struct {
 // Put creates a topic, or makes it what d says. It removes the subscriptions
 // that an earlier Put declared and d does not, and keeps those from Subscribe.
 func (s *Service) Put(d Definition) (*Topic, error) {
-	return s.declare(ID{Name: d.Name}, d.Attributes, func(t *Topic, next *settings, _ bool) error {
-		next.Attributes, next.Tags = maps.Clone(d.Attributes), maps.Clone(d.Tags)
-		next.Subscriptions = slices.DeleteFunc(next.Subscriptions, func(sub subscription) bool { return sub.Declared })
-		for _, wanted := range d.Subscriptions {
-			sub, err := t.newSubscription(wanted.Queue, wanted.Attributes)
-			if err != nil {
-				return fmt.Errorf("subscribe %s: %w", arn.Name(wanted.Queue), err)
-			}
-			sub.Declared = true
-			if i := next.find(sub.ARN); i >= 0 && !next.Subscriptions[i].Declared {
-				next.Subscriptions = slices.Delete(next.Subscriptions, i, i+1)
-			}
-			if err := next.add(sub); err != nil {
-				return fmt.Errorf("subscribe %s: %w", arn.Name(wanted.Queue), err)
-			}
-		}
-		return nil
-	})
-}
-
-var validName = regexp.MustCompile(`^[\w-]+(\.fifo)?$`)
-
-func (s *Service) declare(id ID, attributes map[string]string, edit func(t *Topic, next *settings, taken bool) error) (*Topic, error) {
-	fifo := isTrue(attributes["FifoTopic"])
-	switch valid := len(id.Name) <= 256 && validName.MatchString(id.Name) && fifo == isFIFO(id.Name); {
-	case !valid && fifo:
-		return nil, invalid("Fifo Topic names must end with .fifo and must be made up of only uppercase and lowercase " +
-			"ASCII letters, numbers, underscores, and hyphens, and must be between 1 and 256 characters long.")
-	case !valid:
-		return nil, invalid("Topic Name")
-	}
-	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		if err := checkAttribute(name, attributes[name], fifo); err != nil && name != "FifoTopic" {
-			return nil, inAttributes(err)
-		}
-	}
-
-	s.mu.Lock()
-	t, taken := s.topics[s.arn(id)]
-	if !taken {
-		t = s.newTopic(s.arn(id))
-	}
-	err := t.commit(func(next *settings) error { return edit(t, next, taken) })
-	if err == nil {
-		s.topics[t.arn] = t
-	}
-	s.mu.Unlock()
+	t, err := s.draft(ID{Name: d.Name}, d.Attributes, d.Tags)
 	if err != nil {
 		return nil, err
 	}
-	return t, s.stored.Sync()
+	declared := map[string]*subscription{}
+	for _, wanted := range d.Subscriptions {
+		sub, err := t.newSubscription(wanted.Queue, wanted.Attributes)
+		if err == nil && declared[sub.ARN] != nil {
+			sub, err = declared[sub.ARN], declared[sub.ARN].checkRepeat(sub)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("subscribe %s: %w", arn.Name(wanted.Queue), err)
+		}
+		sub.Declared, declared[sub.ARN] = true, sub
+	}
+	wanted := t.settings.Load()
+	err = s.change(func() error {
+		t = s.adopt(t)
+		t.save(wanted)
+		for _, sub := range t.subscriptions {
+			if sub.Declared && declared[sub.ARN] == nil {
+				t.remove(sub.ARN)
+			}
+		}
+		for _, sub := range declared {
+			t.put(sub)
+		}
+		return nil
+	})
+	return t, err
 }
 
-func isFIFO(name string) bool  { return strings.HasSuffix(name, ".fifo") }
-func isTrue(value string) bool { return strings.EqualFold(value, "true") }
-func isBool(value string) bool { return isTrue(value) || strings.EqualFold(value, "false") }
+// draft checks what a topic is to be, and returns one that the service does not have.
+func (s *Service) draft(id ID, attributes, tags map[string]string) (*Topic, error) {
+	fifo := isTrue(attributes["FifoTopic"])
+	switch valid := len(id.Name) <= 256 && isWord(strings.TrimSuffix(id.Name, ".fifo")) && fifo == isFIFO(id.Name); {
+	case !valid && fifo:
+		return nil, Invalid("Fifo Topic names must end with .fifo and must be made up of only uppercase and lowercase " +
+			"ASCII letters, numbers, underscores, and hyphens, and must be between 1 and 256 characters long.")
+	case !valid:
+		return nil, Invalid("Topic Name")
+	}
+	initial := &settings{map[string]string{}, map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		if err := initial.set(name, attributes[name], fifo); err != nil {
+			return nil, inAttributes(err)
+		}
+	}
+	return s.newTopic(s.arn(id), initial), initial.tag(tags)
+}
+
+// adopt returns the topic that has a draft's ARN: the draft itself, if there was
+// none. s.mu must be held.
+func (s *Service) adopt(draft *Topic) *Topic {
+	if s.topics[draft.arn] == nil {
+		s.topics[draft.arn], s.sorted = draft, nil
+		draft.save(draft.settings.Load())
+	}
+	return s.topics[draft.arn]
+}
+
+func isFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
+
+// isWord reports whether s is one or more ASCII letters, digits, hyphens and underscores.
+func isWord(s string) bool {
+	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
+}

@@ -3,8 +3,10 @@ package topic
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/google/uuid"
@@ -25,6 +27,7 @@ type Subscription struct {
 	Attributes map[string]string `json:"attributes,omitempty"`
 }
 
+// A subscription does not change once its topic has it.
 type subscription struct {
 	Subscription
 	Declared bool `json:"declared,omitempty"` // by Put
@@ -38,21 +41,21 @@ type subscription struct {
 
 var errNoSubscription = awserr.New(NotFound, "Subscription does not exist")
 
-func (t *Topic) newSubscription(queue string, attributes map[string]string) (subscription, error) {
+func (t *Topic) newSubscription(queue string, attributes map[string]string) (*subscription, error) {
 	if queue != "" && !strings.ContainsAny(queue, ":/") {
 		queue = arn.ARN{Service: "sqs", Region: t.id.Region, Account: t.id.Account, Resource: queue}.String()
 	}
 	// A queue subscribes to a topic only once, so the pair makes a stable id.
 	id := uuid.NewSHA1(uuid.NameSpaceURL, []byte(t.arn+" "+queue))
-	sub := subscription{Subscription: Subscription{t.arn + ":" + id.String(), queue, maps.Clone(attributes)}}
+	sub := &subscription{Subscription: Subscription{t.arn + ":" + id.String(), queue, maps.Clone(attributes)}}
 	switch {
 	case !isQueueARN(queue):
-		return sub, invalid("SQS endpoint ARN")
-	case isFIFO(queue) && !t.fifo:
-		return sub, invalid("Invalid parameter: Endpoint Reason: FIFO SQS Queues can not be subscribed to standard SNS topics")
+		return nil, Invalid("SQS endpoint ARN")
+	case isFIFO(queue) && !t.fifo: // SNS says the first words twice
+		return nil, Invalid("Invalid parameter: Endpoint Reason: FIFO SQS Queues can not be subscribed to standard SNS topics")
 	}
 	if err := sub.prepare(t); err != nil {
-		return sub, inAttributes(err)
+		return nil, inAttributes(err)
 	}
 	return sub, nil
 }
@@ -64,18 +67,19 @@ func isQueueARN(s string) bool {
 
 // prepare checks the attributes, and works out what they mean for delivery.
 func (sub *subscription) prepare(t *Topic) (err error) {
-	*sub = subscription{Subscription: sub.Subscription, Declared: sub.Declared}
-	maps.DeleteFunc(sub.Attributes, func(_, value string) bool { return value == "" || value == "{}" })
+	maps.DeleteFunc(sub.Attributes, func(name, value string) bool {
+		return value == "" || value == "{}" && strings.HasSuffix(name, "Policy")
+	})
 	sub.filterBody = sub.Attributes["FilterPolicyScope"] == "MessageBody"
 	for _, name := range slices.Sorted(maps.Keys(sub.Attributes)) {
 		switch value := sub.Attributes[name]; name {
 		case "RawMessageDelivery":
 			if sub.raw = isTrue(value); !isBool(value) {
-				return invalid("RawMessageDelivery: Invalid value [%s]. Must be true or false.", value)
+				return Invalid("RawMessageDelivery: Invalid value [%s]. Must be true or false.", value)
 			}
 		case "FilterPolicyScope":
 			if !sub.filterBody && value != "MessageAttributes" {
-				return invalid("FilterPolicyScope: Invalid value [%s]. Please use either MessageBody or MessageAttributes", value)
+				return Invalid("FilterPolicyScope: Invalid value [%s]. Please use either MessageBody or MessageAttributes", value)
 			}
 		case "FilterPolicy":
 			if sub.filter, err = compileFilter(value, sub.filterBody); err != nil {
@@ -84,37 +88,21 @@ func (sub *subscription) prepare(t *Topic) (err error) {
 		case "RedrivePolicy":
 			var redrive struct{ DeadLetterTargetArn string }
 			if json.Unmarshal([]byte(value), &redrive) != nil {
-				return invalid("RedrivePolicy: failed to parse JSON.")
+				return Invalid("RedrivePolicy: failed to parse JSON.")
 			}
 			if sub.deadLetter = redrive.DeadLetterTargetArn; !isQueueARN(sub.deadLetter) {
-				return invalid("RedrivePolicy: deadLetterTargetArn is an invalid arn")
+				return Invalid("RedrivePolicy: deadLetterTargetArn is an invalid arn")
 			}
 			if isFIFO(sub.deadLetter) != (t.fifo && isFIFO(sub.Queue)) {
-				return invalid("RedrivePolicy: the dead-letter queue must be of the same type as the subscribed queue")
+				return Invalid("RedrivePolicy: the dead-letter queue must be of the same type as the subscribed queue")
 			}
 		case "ReplayPolicy":
-			return invalid("ReplayPolicy: sluice does not emulate it; leave it out")
+			return Invalid("ReplayPolicy: sluice does not emulate it; leave it out")
 		default:
-			return invalid("AttributeName %s", name)
+			return Invalid("AttributeName %s", name)
 		}
 	}
 	return nil
-}
-
-func compileFilter(text string, onBody bool) (*pattern.Set, error) {
-	filter, err := pattern.Compile(text)
-	if err != nil {
-		return nil, invalid("FilterPolicy: %v", err)
-	}
-	switch c := filter.Complexity(); {
-	case c.Nested && !onBody:
-		return nil, invalid("Filter policy scope MessageAttributes does not support nested filter policy")
-	case c.Keys > 5:
-		return nil, invalid("FilterPolicy: Filter policy can not have more than 5 keys")
-	case c.Combinations > 150:
-		return nil, invalid("FilterPolicy: Filter policy is too complex")
-	}
-	return filter, nil
 }
 
 // described returns the attributes with their defaults.
@@ -122,6 +110,7 @@ func (sub *subscription) described() map[string]string {
 	attributes := merged(sub.Attributes)
 	attributes["RawMessageDelivery"] = cmp.Or(strings.ToLower(attributes["RawMessageDelivery"]), "false")
 	if sub.filter == nil {
+		delete(attributes, "FilterPolicy")
 		delete(attributes, "FilterPolicyScope")
 	} else if !sub.filterBody {
 		attributes["FilterPolicyScope"] = "MessageAttributes"
@@ -129,25 +118,39 @@ func (sub *subscription) described() map[string]string {
 	return attributes
 }
 
-func (s *settings) find(subscriptionARN string) int {
-	return slices.IndexFunc(s.Subscriptions, func(sub subscription) bool { return sub.ARN == subscriptionARN })
-}
-
-// add accepts a repeat of a subscription, provided that the attributes given
-// are the ones it has.
-func (s *settings) add(sub subscription) error {
-	i := s.find(sub.ARN)
-	if i < 0 {
-		s.Subscriptions = append(s.Subscriptions, sub)
-		return nil
-	}
-	has, wants := s.Subscriptions[i].described(), sub.described()
-	for name := range sub.Attributes {
+// checkRepeat accepts a repeat of a subscription, provided that the attributes
+// given are the ones it has.
+func (sub *subscription) checkRepeat(repeat *subscription) error {
+	has, wants := sub.described(), repeat.described()
+	for name := range repeat.Attributes {
 		if has[name] != wants[name] {
-			return invalid("Attributes Reason: Subscription already exists with different attributes")
+			return Invalid("Attributes Reason: Subscription already exists with different attributes")
 		}
 	}
 	return nil
+}
+
+// put adds or replaces a subscription. Service.mu must be held.
+func (t *Topic) put(sub *subscription) {
+	t.subscriptions[sub.ARN], t.sorted = sub, nil
+	t.service.storedSubscriptions.Put(sub.ARN, *sub)
+}
+
+// remove is the opposite of put.
+func (t *Topic) remove(subscriptionARN string) {
+	delete(t.subscriptions, subscriptionARN)
+	t.sorted = nil
+	t.service.storedSubscriptions.Delete(subscriptionARN)
+}
+
+// subscribers returns the subscriptions by queue, in a slice that never changes.
+func (t *Topic) subscribers() []*subscription {
+	t.service.mu.Lock()
+	defer t.service.mu.Unlock()
+	if t.sorted == nil {
+		t.sorted = slices.SortedFunc(maps.Values(t.subscriptions), func(a, b *subscription) int { return cmp.Compare(a.Queue, b.Queue) })
+	}
+	return t.sorted
 }
 
 // Subscribe subscribes a queue, by ARN or name, and returns the subscription's
@@ -155,28 +158,37 @@ func (s *settings) add(sub subscription) error {
 // lets the topic send to it.
 func (t *Topic) Subscribe(queue string, attributes map[string]string) (string, error) {
 	sub, err := t.newSubscription(queue, attributes)
-	if err == nil {
-		err = t.change(func(next *settings) error { return next.add(sub) })
-	}
 	if err != nil {
 		return "", err
 	}
-	return sub.ARN, nil
+	return sub.ARN, t.change(func() error {
+		if existing := t.subscriptions[sub.ARN]; existing != nil {
+			return existing.checkRepeat(sub)
+		}
+		t.put(sub)
+		return nil
+	})
 }
 
-// Subscriptions returns the topic's subscriptions, oldest first.
-func (t *Topic) Subscriptions() []Subscription {
-	var all []Subscription
-	for _, sub := range t.settings.Load().Subscriptions {
-		all = append(all, Subscription{sub.ARN, sub.Queue, sub.described()})
+// Subscriptions returns the topic's subscriptions, sorted by their queues' ARNs.
+func (t *Topic) Subscriptions() []Subscription { return slices.Collect(t.SubscriptionsAfter("")) }
+
+// SubscriptionsAfter yields those of [Topic.Subscriptions] that follow a queue.
+func (t *Topic) SubscriptionsAfter(queueARN string) iter.Seq[Subscription] {
+	return func(yield func(Subscription) bool) {
+		all := t.subscribers()
+		for _, sub := range all[sort.Search(len(all), func(i int) bool { return all[i].Queue > queueARN }):] {
+			if !yield(Subscription{sub.ARN, sub.Queue, sub.described()}) {
+				return
+			}
+		}
 	}
-	return all
 }
 
 // TopicOf returns the topic that a subscription's ARN belongs to.
 func (s *Service) TopicOf(subscriptionARN string) (*Topic, error) {
 	if n := strings.Count(subscriptionARN, ":") + 1; n < 6 {
-		return nil, invalid("SubscriptionArn Reason: An ARN must have at least 6 elements, not %d", n)
+		return nil, Invalid("SubscriptionArn Reason: An ARN must have at least 6 elements, not %d", n)
 	}
 	t, err := s.Find(subscriptionARN[:strings.LastIndexByte(subscriptionARN, ':')])
 	if err != nil {
@@ -191,14 +203,15 @@ func (s *Service) SubscriptionAttributes(subscriptionARN string) (map[string]str
 	if err != nil {
 		return nil, err
 	}
-	now := t.settings.Load()
-	i := now.find(subscriptionARN)
-	if i < 0 {
+	s.mu.Lock()
+	sub := t.subscriptions[subscriptionARN]
+	s.mu.Unlock()
+	if sub == nil {
 		return nil, errNoSubscription
 	}
-	return merged(now.Subscriptions[i].described(), map[string]string{
+	return merged(sub.described(), map[string]string{
 		"SubscriptionArn": subscriptionARN, "TopicArn": t.arn, "Owner": t.id.Account, "Protocol": "sqs",
-		"Endpoint": now.Subscriptions[i].Queue, "PendingConfirmation": "false", "ConfirmationWasAuthenticated": "true",
+		"Endpoint": sub.Queue, "PendingConfirmation": "false", "ConfirmationWasAuthenticated": "true",
 	}), nil
 }
 
@@ -209,14 +222,18 @@ func (s *Service) SetSubscriptionAttribute(subscriptionARN, name, value string) 
 	if err != nil {
 		return err
 	}
-	return t.change(func(next *settings) error {
-		i := next.find(subscriptionARN)
-		if i < 0 {
+	return t.change(func() error {
+		old := t.subscriptions[subscriptionARN]
+		if old == nil {
 			return errNoSubscription
 		}
-		sub := &next.Subscriptions[i]
-		sub.Attributes = merged(sub.Attributes, map[string]string{name: value})
-		return sub.prepare(t)
+		sub := &subscription{Subscription: old.Subscription, Declared: old.Declared}
+		sub.Attributes = merged(old.Attributes, map[string]string{name: value})
+		if err := sub.prepare(t); err != nil {
+			return err
+		}
+		t.put(sub)
+		return nil
 	})
 }
 
@@ -224,10 +241,7 @@ func (s *Service) SetSubscriptionAttribute(subscriptionARN, name, value string) 
 func (s *Service) Unsubscribe(subscriptionARN string) error {
 	t, err := s.TopicOf(subscriptionARN)
 	if err == nil {
-		err = t.change(func(next *settings) error {
-			next.Subscriptions = slices.DeleteFunc(next.Subscriptions, func(sub subscription) bool { return sub.ARN == subscriptionARN })
-			return nil
-		})
+		err = t.change(func() error { t.remove(subscriptionARN); return nil })
 	}
 	if awserr.CodeOf(err) == NotFound {
 		return nil

@@ -165,6 +165,7 @@ func TestFilterPolicyChoosesByAttributesOrBody(t *testing.T) {
 		{"", `{"other":[{"exists":false}]}`, "", "", false},
 		{"", `{"kind":["order"]}`, "String", "a", false},
 		{"", `{}`, "", "", true},
+		{"", "{ }\r\n", "", "", true},
 		{"MessageBody", `{"kind":["order"],"to":{"city":[{"prefix":"Os"}]}}`, "", "", true},
 		{"MessageBody", `{"k":["a"]}`, "String", "a", false},
 	} {
@@ -179,6 +180,57 @@ func TestFilterPolicyChoosesByAttributesOrBody(t *testing.T) {
 		if got := len(f.take("q")) == 1; got != c.want {
 			t.Errorf("%+v: delivered is %v", c, got)
 		}
+	}
+}
+
+func TestFilterPolicyCanNameAnAttributeWithAPeriod(t *testing.T) {
+	f := setUp(t)
+	events := f.topic("events")
+	f.subscribe(events, "q", attributes{"RawMessageDelivery": "true", "FilterPolicy": `{"event.type":["order"]}`})
+	for _, kind := range []string{"visit", "order"} {
+		must(events.Publish(t.Context(), topic.Message{Body: kind, Attributes: queue.Attributes{"event.type": {DataType: "String", StringValue: kind}}}))
+	}
+	f.wantBodies("q", "order")
+}
+
+func TestEverySpellingOfAnAttributeMakesTheSameTopic(t *testing.T) {
+	f := setUp(t)
+	want := f.topic("events.fifo").Attributes()
+	spelled := attributes{"FifoTopic": "True", "ContentBasedDeduplication": "False", "Policy": ""}
+	must(0, must(f.topics.Create(topic.ID{Name: "events.fifo"}, spelled, nil)).Destroy())
+	if diff := cmp.Diff(want, must(f.topics.Create(topic.ID{Name: "events.fifo"}, spelled, nil)).Attributes()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEachSubscriptionIsStoredByItselfAndGoesWithItsTopic(t *testing.T) {
+	f := setUp(t)
+	stored := func() (largest, count int) {
+		for _, kind := range f.Store.(documents) {
+			for _, document := range kind {
+				largest, count = max(largest, len(document)), count+1
+			}
+		}
+		return largest, count
+	}
+	changed, gone := f.subscribe(f.topic("events"), "q100", nil), f.subscribe(f.topic("events"), "q101", nil)
+	before, _ := stored()
+	for i := 102; i < 200; i++ {
+		f.subscribe(f.topic("events"), fmt.Sprint("q", i), nil)
+	}
+	if after, _ := stored(); after > before {
+		t.Errorf("the largest document grew from %d to %d bytes", before, after)
+	}
+	must(0, f.topics.SetSubscriptionAttribute(changed, "RawMessageDelivery", "true"))
+	must(0, f.topics.Unsubscribe(gone))
+	f.restart()
+	must(f.topic("events").Publish(t.Context(), topic.Message{Body: "m"}))
+	f.wantBodies("q100", "m")
+	f.wantBodies("q101")
+
+	must(0, f.topic("events").Destroy())
+	if _, count := stored(); count > 0 {
+		t.Errorf("%d documents outlive the topic", count)
 	}
 }
 
@@ -325,6 +377,8 @@ func TestRefusalsAreSNSs(t *testing.T) {
 		"InvalidParameter: Invalid parameter: Topic Name": create("a.fifo", nil),
 		"must end with .fifo":                             create("a", attributes{"FifoTopic": "true"}),
 		"Topic already exists with different":             create("events", attributes{"DisplayName": "x"}),
+		"FifoTopic: Invalid value [yes]":                  create("a", attributes{"FifoTopic": "yes"}),
+		"fixed when the topic is created":                 events.SetAttribute("FifoTopic", "false"),
 		"AttributeName Colour":                            create("a", attributes{"Colour": "x"}),
 		"ArchivePolicy: sluice does not emulate":          ordered.SetAttribute("ArchivePolicy", `{"MessageRetentionPeriod":"1"}`),
 		"SQS endpoint ARN":                                subscribe("http://localhost/1/q", "", ""),

@@ -54,6 +54,7 @@ type fieldRule struct {
 	at     *path
 	leaves *leafRule // of its strings, numbers, booleans and nulls
 	nested *rule     // of its objects
+	inner  bool      // nested was written as an object, and not only as dotted keys
 }
 
 // Compile checks patterns, each a JSON object, and prepares them for matching.
@@ -109,6 +110,7 @@ func (r *rule) addField(key string, value any, parent *path, depth int) error {
 		if len(value) == 0 {
 			return fmt.Errorf("%q is an empty object; name a field in it", key)
 		}
+		f.inner = true
 		return f.object().add(value, f.at, depth)
 	case []any:
 		var err error
@@ -226,14 +228,14 @@ func (f *fieldRule) match(v *value) bool {
 // Complexity is the measure of a pattern that SNS puts limits on.
 type Complexity struct {
 	Keys         int  // the fields with a list of values, on the largest $or branch
-	Combinations int  // the product of the lists' lengths, summed over $or branches
-	Nested       bool // some field is inside another
+	Combinations int  // the product of each list's length and level, summed over $or branches
+	Nested       bool // some field is written inside another; a dotted key is not
 }
 
 // Complexity measures the patterns as the branches of one $or.
-func (s *Set) Complexity() Complexity { return measure(s.patterns) }
+func (s *Set) Complexity() Complexity { return measure(s.patterns, 1) }
 
-func measure(branches []*rule) (sum Complexity) {
+func measure(branches []*rule, level int) (sum Complexity) {
 	for _, r := range branches {
 		product := Complexity{Combinations: 1}
 		times := func(c Complexity) {
@@ -243,15 +245,18 @@ func measure(branches []*rule) (sum Complexity) {
 		}
 		for _, f := range r.fields {
 			if f.leaves != nil {
-				times(Complexity{Keys: 1, Combinations: f.leaves.length})
+				times(Complexity{Keys: 1, Combinations: f.leaves.length * level})
 			}
-			if f.nested != nil {
-				times(measure([]*rule{f.nested}))
+			switch {
+			case f.inner:
+				times(measure([]*rule{f.nested}, level+1))
 				product.Nested = true
+			case f.nested != nil:
+				times(measure([]*rule{f.nested}, level))
 			}
 		}
 		for _, choice := range r.choices {
-			times(measure(choice))
+			times(measure(choice, level))
 		}
 		sum = Complexity{max(sum.Keys, product.Keys), sum.Combinations + product.Combinations, sum.Nested || product.Nested}
 	}

@@ -189,7 +189,9 @@ func TestComplexityMultipliesListsAndAddsBranches(t *testing.T) {
 	for text, want := range map[string]pattern.Complexity{
 		`{"a":[1,2,3],"b":[1],"c":[1,2]}`:                       {Keys: 3, Combinations: 6},
 		`{"s":[1],"$or":[{"m":[1,2]},{"t":[1],"i":[1,2,3,4]}]}`: {Keys: 3, Combinations: 6},
-		`{"a":{"b":[1,2]}}`:                                     {Keys: 1, Combinations: 2, Nested: true},
+		`{"a":{"b":[1,2]}}`:                                     {Keys: 1, Combinations: 4, Nested: true},
+		`{"a":{"b":{"c":[1,2,3,4]}},"d":{"e":[1,2,3]}}`:         {Keys: 2, Combinations: 72, Nested: true},
+		`{"a.b":[1,2]}`:                                         {Keys: 1, Combinations: 2},
 	} {
 		if got := compile(t, text).Complexity(); got != want {
 			t.Errorf("%s: got %+v, want %+v", text, got, want)

@@ -3,6 +3,7 @@
 package snsapi
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -82,12 +83,16 @@ func onTopic[In, Out any, P interface {
 }
 
 func (s *server) find(ctx context.Context, action string, in *topicInput) (*topic.Topic, error) {
-	topicARN := in.TopicArn + in.TargetArn + in.ResourceArn
+	topicARN := cmp.Or(in.TopicArn, in.TargetArn, in.ResourceArn)
 	switch parts := strings.Count(topicARN, ":") + 1; {
 	case topicARN == "":
-		return nil, invalid("TopicArn or TargetArn Reason: no value for required parameter")
-	case parts < 6 || !strings.HasPrefix(topicARN, "arn:"):
-		return nil, invalid("TopicArn Reason: An ARN must have at least 6 elements, not %d", parts)
+		return nil, topic.Invalid("TopicArn or TargetArn Reason: no value for required parameter")
+	case in.TopicArn != "" && in.TargetArn != "":
+		return nil, topic.Invalid("TopicArn or TargetArn Reason: give one of them, and not both")
+	case parts < 6:
+		return nil, topic.Invalid("TopicArn Reason: An ARN must have at least 6 elements, not %d", parts)
+	case !strings.HasPrefix(topicARN, "arn:"):
+		return nil, topic.Invalid("TopicArn Reason: An ARN must start with arn:")
 	}
 	action = strings.TrimSuffix(action, "Batch") // which shares the single form's permission
 	awsapi.NoteCall(ctx, "sns:"+action, topicARN)
@@ -108,20 +113,4 @@ func admit(ctx context.Context, t *topic.Topic, action string) error {
 		caller.Account = call.Account
 	}
 	return t.Admit(caller, action)
-}
-
-func invalid(format string, args ...any) error {
-	return awserr.New(topic.InvalidParameter, "Invalid parameter: "+format, args...)
-}
-
-// page returns up to 100 items, after the one whose key is token. They must be
-// sorted by key.
-func page[T any](all []T, token string, key func(T) string) (items []T, next string) {
-	for len(all) > 0 && key(all[0]) <= token {
-		all = all[1:]
-	}
-	if len(all) > 100 {
-		return all[:100], key(all[99])
-	}
-	return all, ""
 }

@@ -109,6 +109,8 @@ func TestTheSDKManagesATopic(t *testing.T) {
 
 	_, err := client.Subscribe(ctx, &sns.SubscribeInput{TopicArn: events, Protocol: new("email"), Endpoint: new("ops@example.com")})
 	wantError[*types.InvalidParameterException](t, err)
+	_, err = client.Publish(ctx, &sns.PublishInput{TopicArn: events, TargetArn: events, Message: new("m")})
+	wantError[*types.InvalidParameterException](t, err)
 	for range 2 {
 		must(client.DeleteTopic(ctx, &sns.DeleteTopicInput{TopicArn: events}))
 	}
@@ -129,6 +131,27 @@ func TestTopicsAreListedAHundredAtATime(t *testing.T) {
 		sizes = append(sizes, len(must(pages.NextPage(ctx)).Topics))
 	}
 	same(t, []int{100, 1}, sizes)
+}
+
+func TestSubscriptionsArePagedAcrossTopics(t *testing.T) {
+	q, as := serve(t)
+	ctx, client := t.Context(), as(account)
+	for _, name := range []string{"t", "t-2", "u"} {
+		events := must(client.CreateTopic(ctx, &sns.CreateTopicInput{Name: &name})).TopicArn
+		for i := range 70 {
+			must(client.Subscribe(ctx, &sns.SubscribeInput{TopicArn: events, Protocol: new("sqs"), Endpoint: new(fmt.Sprint(q.ARN(), i))}))
+		}
+	}
+	sizes, seen := []int{}, map[string]bool{}
+	for pages := sns.NewListSubscriptionsPaginator(client, nil); pages.HasMorePages(); {
+		page := must(pages.NextPage(ctx)).Subscriptions
+		sizes = append(sizes, len(page))
+		for _, sub := range page {
+			seen[*sub.SubscriptionArn] = true
+		}
+	}
+	same(t, []int{100, 100, 10}, sizes)
+	same(t, 210, len(seen))
 }
 
 func TestAnotherAccountNeedsTheTopicsPolicy(t *testing.T) {

@@ -1,9 +1,8 @@
 package snsapi
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/awsapi"
@@ -20,10 +19,10 @@ type subscriptionID struct{ SubscriptionArn string }
 
 func subscribe(_ context.Context, t *topic.Topic, in *subscribeInput) (*subscriptionID, error) {
 	if in.Protocol != "sqs" {
-		return nil, invalid("Protocol Reason: sluice delivers to queues only, not by %q; subscribe a queue with the protocol sqs", in.Protocol)
+		return nil, topic.Invalid("Protocol Reason: sluice delivers to queues only, not by %q; subscribe a queue with the protocol sqs", in.Protocol)
 	}
 	if _, ok := arn.Parse(in.Endpoint); !ok { // the Go API takes a name too, but AWS does not
-		return nil, invalid("SQS endpoint ARN")
+		return nil, topic.Invalid("SQS endpoint ARN")
 	}
 	subscriptionARN, err := t.Subscribe(in.Endpoint, in.Attributes)
 	return &subscriptionID{subscriptionARN}, err
@@ -36,20 +35,32 @@ type subscriptionsOutput struct {
 	NextToken     string `json:",omitempty"`
 }
 
-func list(token string, topics ...*topic.Topic) *subscriptionsOutput {
-	var all []subscription
+// listOf returns a page of the subscriptions of topics, which are sorted by ARN.
+// A token is the topic and the queue that the page before ended with.
+func listOf(token string, topics ...*topic.Topic) *subscriptionsOutput {
+	out := new(subscriptionsOutput)
+	lastTopic, lastQueue, _ := strings.Cut(token, " ")
 	for _, t := range topics {
-		for _, sub := range t.Subscriptions() {
-			all = append(all, subscription{sub.ARN, t.ID().Account, "sqs", sub.Queue, t.ARN()})
+		if t.ARN() < lastTopic {
+			continue
+		}
+		if t.ARN() > lastTopic {
+			lastQueue = ""
+		}
+		for sub := range t.SubscriptionsAfter(lastQueue) {
+			if len(out.Subscriptions) == pageSize {
+				last := out.Subscriptions[pageSize-1]
+				out.NextToken = last.TopicArn + " " + last.Endpoint
+				return out
+			}
+			out.Subscriptions = append(out.Subscriptions, subscription{sub.ARN, t.ID().Account, "sqs", sub.Queue, t.ARN()})
 		}
 	}
-	slices.SortFunc(all, func(a, b subscription) int { return cmp.Compare(a.SubscriptionArn, b.SubscriptionArn) })
-	items, next := page(all, token, func(sub subscription) string { return sub.SubscriptionArn })
-	return &subscriptionsOutput{items, next}
+	return out
 }
 
 func (s *server) listSubscriptions(ctx context.Context, in *pageInput) (*subscriptionsOutput, error) {
-	return list(in.NextToken, s.own(ctx)...), nil
+	return listOf(in.NextToken, s.own(ctx)...), nil
 }
 
 type listByTopicInput struct {
@@ -58,7 +69,7 @@ type listByTopicInput struct {
 }
 
 func listSubscriptionsByTopic(_ context.Context, t *topic.Topic, in *listByTopicInput) (*subscriptionsOutput, error) {
-	return list(in.NextToken, t), nil
+	return listOf(in.NextToken, t), nil
 }
 
 // admitSubscriber lets whoever may subscribe to a topic manage its subscriptions.

@@ -40,7 +40,7 @@ func (s *server) createTopic(ctx context.Context, in *createTopicInput) (*topicO
 	case call.Anonymous:
 		return nil, awserr.New(topic.AuthorizationError, "An unsigned request cannot create a topic.")
 	case in.DataProtectionPolicy != "":
-		return nil, invalid("DataProtectionPolicy: sluice does not emulate it; leave it out")
+		return nil, topic.Invalid("DataProtectionPolicy: sluice does not emulate it; leave it out")
 	}
 	t, err := s.topics.Create(topic.ID{Region: call.Region, Account: call.Account, Name: in.Name}, in.Attributes, in.byKey())
 	if err != nil {
@@ -49,6 +49,8 @@ func (s *server) createTopic(ctx context.Context, in *createTopicInput) (*topicO
 	awsapi.NoteCall(ctx, "sns:CreateTopic", t.ARN())
 	return &topicOutput{t.ARN()}, nil
 }
+
+const pageSize = 100
 
 type pageInput struct{ NextToken string }
 
@@ -66,10 +68,15 @@ func (s *server) own(ctx context.Context) []*topic.Topic {
 }
 
 func (s *server) listTopics(ctx context.Context, in *pageInput) (*listTopicsOutput, error) {
-	topics, next := page(s.own(ctx), in.NextToken, (*topic.Topic).ARN)
-	out := &listTopicsOutput{NextToken: next}
-	for _, t := range topics {
-		out.Topics = append(out.Topics, topicOutput{t.ARN()})
+	out := new(listTopicsOutput)
+	for _, t := range s.own(ctx) {
+		if len(out.Topics) == pageSize {
+			out.NextToken = out.Topics[pageSize-1].TopicArn
+			break
+		}
+		if t.ARN() > in.NextToken {
+			out.Topics = append(out.Topics, topicOutput{t.ARN()})
+		}
 	}
 	return out, nil
 }
