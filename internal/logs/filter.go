@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxPattern is the longest filter pattern that CloudWatch Logs takes.
@@ -17,8 +18,8 @@ type Filter func(text string) bool
 // ParseFilter reads a filter pattern of terms, a %regular expression% or a
 // { JSON condition }. The empty pattern matches every line.
 func ParseFilter(pattern string) (Filter, error) {
-	if len(pattern) > maxPattern {
-		return nil, fmt.Errorf("it has %d characters, and may have %d", len(pattern), maxPattern)
+	if n := utf8.RuneCountInString(pattern); n > maxPattern {
+		return nil, fmt.Errorf("it has %d characters, and may have %d", n, maxPattern)
 	}
 	s := &scanner{pattern}
 	switch {

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -106,23 +107,24 @@ func (s *scanner) comparison() (condition, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.compareText(operator, matches)
+		return compareText(operator, matches)
 	}
 	text, quoted, err := s.text(bareValue, "a value")
 	if err != nil {
 		return nil, err
 	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil && !quoted {
+	// ParseFloat would also take words, such as the log level INF.
+	if number, err := strconv.ParseFloat(text, 64); err == nil && !quoted && strings.Trim(text, "0123456789+-.eE") == "" {
 		return compareNumber(operator, number), nil
 	}
 	// The text is quoted, so it compiles; * stands for anything.
 	wildcard := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")), `\*`, ".*") + "$"
-	return s.compareText(operator, regexp.MustCompile(wildcard).MatchString)
+	return compareText(operator, regexp.MustCompile(wildcard).MatchString)
 }
 
-func (s *scanner) compareText(operator string, matches func(string) bool) (condition, error) {
+func compareText(operator string, matches func(string) bool) (condition, error) {
 	if operator != "=" && operator != "!=" {
-		return nil, s.expected("a number after " + operator + ", and found text")
+		return nil, fmt.Errorf("expected a number after %s, and found text", operator)
 	}
 	return func(value any) bool {
 		if number, ok := value.(float64); ok {

@@ -98,6 +98,8 @@ var filterCases = []struct {
 	{`{ $.level = "ERROR" }`, "level ERROR {", false},
 	{`{$.level=ERR*}`, order, true},
 	{`{ $.level = ERR }`, order, false},
+	{`{ $.level = INF && $.ratio = NaN && $.id = 0x1p2 }`, `{"level":"INF","ratio":"NaN","id":"0x1p2"}`, true},
+	{strings.Repeat("é", maxPattern), strings.Repeat("é", maxPattern), true},
 	{`{ $.level != INFO }`, order, true},
 	{`{ $.absent != INFO }`, order, false},
 	{`{ $.level = %^E.R% }`, order, true},
@@ -148,7 +150,7 @@ func FuzzParseFilter(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		matches, err := ParseFilter(pattern)
-		if err != nil || len(pattern) == maxPattern {
+		if err != nil || len(pattern) >= maxPattern {
 			return
 		}
 		if padded, err := ParseFilter(" " + pattern); err != nil || padded(text) != matches(text) {

@@ -49,8 +49,7 @@ func tooMany(unit string, found, limit int) error {
 }
 
 var (
-	validLabel   = regexp.MustCompile(`^[\w-]+$`)
-	validAccount = regexp.MustCompile(`^\d{12}$`)
+	validLabel = regexp.MustCompile(`^[\w-]+$`)
 
 	sharedActions = []string{"*", "ChangeMessageVisibility", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl",
 		"ListDeadLetterSourceQueues", "PurgeQueue", "ReceiveMessage", "SendMessage"}
@@ -74,7 +73,7 @@ func AddPermission(text, queueARN, label string, accounts, actions []string) (st
 	queue, _ := arn.Parse(queueARN)
 	var roots, qualified oneOrMany[string]
 	for _, account := range accounts {
-		if !validAccount.MatchString(account) {
+		if len(account) != 12 || strings.Trim(account, "0123456789") != "" {
 			return "", awserr.InvalidValue("PrincipalId", "["+account+"]", "Unable to verify.")
 		}
 		roots = append(roots, "arn:"+arn.Partition(queue.Region)+":iam::"+account+":root")

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
@@ -29,11 +31,13 @@ type address struct {
 
 // Anyone can have a name under amazonaws.com, such as a bucket's or a load
 // balancer's, so SQS's hosts are spelled out.
-var sqsHost = regexp.MustCompile(strings.ReplaceAll(`^(?:`+
-	`sqs(?:-fips)?\.REGION\.(?:amazonaws\.com(?:\.cn)?|api\.aws)|`+
-	`vpce-[a-z0-9-]+\.sqs(?:-fips)?\.REGION\.vpce\.amazonaws\.com(?:\.cn)?|`+
-	`(?:REGION\.)?queue\.amazonaws\.com(?:\.cn)?`+
-	`)(?::443)?$`, "REGION", `([a-z]{2}(?:-gov)?-[a-z]+-\d+)`))
+var sqsHost = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.ReplaceAll(`^(?:`+
+		`sqs(?:-fips)?\.REGION\.(?:amazonaws\.com(?:\.cn)?|api\.aws)|`+
+		`vpce-[a-z0-9-]+\.sqs(?:-fips)?\.REGION\.vpce\.amazonaws\.com(?:\.cn)?|`+
+		`(?:REGION\.)?queue\.amazonaws\.com(?:\.cn)?`+
+		`)(?::443)?$`, "REGION", `([a-z]{2}(?:-gov)?-[a-z]+-\d+)`))
+})
 
 // CheckURL returns the error that Open would refuse a URL with, before any call.
 func CheckURL(queueURL string) error {
@@ -43,7 +47,8 @@ func CheckURL(queueURL string) error {
 
 func parseAddress(queueURL string) (address, error) {
 	u, err := url.Parse(queueURL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") == "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") == "" ||
+		strings.ContainsAny(queueURL, "?# ") { // as in the address of the queue's page in the console
 		return address{}, fmt.Errorf("%q is not a queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders", queueURL)
 	}
 	if u.User != nil {
@@ -53,7 +58,7 @@ func parseAddress(queueURL string) (address, error) {
 	for segment := range strings.SplitSeq(strings.Trim(u.Path, "/"), "/") {
 		a.account, a.name = a.name, segment
 	}
-	if m := sqsHost.FindStringSubmatch(strings.ToLower(u.Host)); m != nil {
+	if m := sqsHost().FindStringSubmatch(strings.ToLower(u.Host)); m != nil {
 		if u.Scheme != "https" {
 			return address{}, fmt.Errorf("%s is on AWS, and your credentials go there only over HTTPS; start the URL with https://", queueURL)
 		}
@@ -87,10 +92,12 @@ func (a address) sqsClient(cfg aws.Config) *sqs.Client {
 	return sqs.NewFromConfig(cfg, func(o *sqs.Options) { o.BaseEndpoint = &a.endpoint })
 }
 
-var (
-	awsDomain  = regexp.MustCompile(`(?i)\.(amazonaws\.com(\.cn)?|api\.aws|aws\.amazon\.com|amazonaws\.cn)$`)
-	errOffsite = errors.New("your credentials go only to AWS over HTTPS; set AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true")
-)
+func onAWS(host string) bool {
+	domains := []string{".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.cn", ".api.aws", ".aws.amazon.com"}
+	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(strings.ToLower(host), domain) })
+}
+
+var errOffsite = errors.New("your credentials go only to AWS over HTTPS; set AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true")
 
 // stayOnAWS covers the clients that the SDK makes by itself, to assume a role or
 // to sign in, which follow settings such as AWS_ENDPOINT_URL_STS.
@@ -99,7 +106,7 @@ func stayOnAWS(stack *middleware.Stack) error {
 		to, service := in.Request.(*smithyhttp.Request).URL, awsmiddleware.GetServiceID(ctx)
 		// A container's agent, which has no service id, and an instance's hand credentials out, and are sent none.
 		handsOut := service == "" || service == imds.ServiceID
-		if !handsOut && (to.Scheme != "https" || !awsDomain.MatchString(to.Hostname())) {
+		if !handsOut && (to.Scheme != "https" || !onAWS(to.Hostname())) {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, fmt.Errorf("%s would be called at %s, but %w", service, to.Host, errOffsite)
 		}
 		return next.HandleFinalize(ctx, in)

@@ -91,6 +91,7 @@ func TestAURLThatIsNotAQueuesIsRefusedBeforeAnyCall(t *testing.T) {
 		"orders":                                 "not a queue's URL",
 		"arn:aws:sqs:eu-west-1:123456789012:q":   "not a queue's URL",
 		"https://sqs.eu-west-1.amazonaws.com/":   "not a queue's URL",
+		"https://console.test/sqs?a=b#/queues/q": "not a queue's URL",
 		"http://sqs.eu-west-1.amazonaws.com/1/q": "only over HTTPS",
 		"https://me:secret@emulator.test/1/q":    "me:xxxxx@",
 	} {
@@ -108,7 +109,7 @@ func FuzzParseAddress(f *testing.F) {
 	f.Fuzz(func(t *testing.T, queueURL string) {
 		a, err := parseAddress(queueURL)
 		host, secure := strings.CutPrefix(strings.TrimSuffix(a.endpoint, ":443"), "https://")
-		if err == nil && a.awsRegion != "" && (!secure || !awsDomain.MatchString(host)) {
+		if err == nil && a.awsRegion != "" && (!secure || !onAWS(host)) {
 			t.Errorf("%q would take the user's credentials to %s", queueURL, a.endpoint)
 		}
 	})

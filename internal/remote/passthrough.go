@@ -45,7 +45,7 @@ func (q *Queue) pass(w http.ResponseWriter, r *http.Request, wall *clock.Clock) 
 	}
 	call, err := readCall(w, r)
 	if err != nil {
-		return awserr.New(awserr.InvalidParameterValue, "The request's body is malformed: %v", err)
+		return awserr.Invalid("The request's body is malformed: %v", err)
 	}
 	if !q.adopt(call, r) {
 		return awserr.New(awserr.AccessDenied, "sluice refuses this %s: with --consume it passes on a handler's calls on %s, and no others.",
@@ -131,7 +131,8 @@ func readCall(w http.ResponseWriter, r *http.Request) (*call, error) {
 		return nil, err
 	}
 	if target := r.Header.Get("X-Amz-Target"); target != "" {
-		c := &call{action: strings.TrimPrefix(target, "AmazonSQS.")}
+		_, action, _ := strings.Cut(target, ".")
+		c := &call{action: action}
 		return c, json.Unmarshal(body, &c.members)
 	}
 	form, err := url.ParseQuery(string(body) + "&" + r.URL.RawQuery)

@@ -123,7 +123,8 @@ func (s *source) hold(deliveries []queue.Delivery) (messages []journal.Message) 
 	}
 	for i := range deliveries {
 		record := eventsource.RecordOf(&deliveries[i])
-		s.held[record.ReceiptHandle], messages = record.Message, append(messages, record.Message)
+		s.held[record.ReceiptHandle] = record.Message
+		messages = append(messages, record.Message)
 	}
 	return messages
 }
@@ -153,7 +154,8 @@ func (s *source) deleteBatch(ctx context.Context, handles []string) error {
 	messages := map[string]journal.Message{}
 	for i, handle := range handles {
 		id := strconv.Itoa(i)
-		in.Entries, messages[id] = append(in.Entries, types.DeleteMessageBatchRequestEntry{Id: &id, ReceiptHandle: &handle}), s.release(handle)
+		in.Entries = append(in.Entries, types.DeleteMessageBatchRequestEntry{Id: &id, ReceiptHandle: &handle})
+		messages[id] = s.release(handle)
 	}
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()

@@ -117,7 +117,8 @@ func (s *server) getMetricData(ctx context.Context, in *getMetricDataInput) (*ge
 
 		result := dataResult{q.ID, cmp.Or(q.Label, of.MetricName), []awsapi.Time{}, []float64{}, "Complete"}
 		for _, p := range points[skipped:][:taken] {
-			result.Timestamps, result.Values = append(result.Timestamps, awsapi.Time{Time: p.Time}), append(result.Values, stat(&p.Summary))
+			result.Timestamps = append(result.Timestamps, awsapi.Time{Time: p.Time})
+			result.Values = append(result.Values, stat(&p.Summary))
 		}
 		if skipped+taken < len(points) {
 			result.StatusCode, out.NextToken = "PartialData", strconv.Itoa(offset+size)
