@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -110,40 +107,5 @@ func arguments(least, most int, missing string) cobra.PositionalArgs {
 			return fmt.Errorf("%s does not know what to do with %q", cmd.Name(), args[most])
 		}
 		return nil
-	}
-}
-
-var errInterrupted = errors.New("interrupted")
-
-// openConsole returns a console, and a context that also ends when its reader
-// has gone, as head does. That is an interruption, where SIGPIPE would kill the
-// running invocations and leave temporary files behind.
-func openConsole(ctx context.Context, w io.Writer) (context.Context, *console) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // ignoring it would be passed on to handlers
-	ctx, end := context.WithCancelCause(ctx)
-	return ctx, newConsole(w, func() { end(errInterrupted) })
-}
-
-// interrupts returns contexts that end at the first Ctrl-C and at the second.
-func interrupts(parent context.Context) (first, second context.Context, stop func()) {
-	second, endSecond := context.WithCancelCause(parent)
-	first, endFirst := context.WithCancelCause(second)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		for _, end := range []context.CancelCauseFunc{endFirst, endSecond} {
-			select {
-			case <-signals:
-				end(errInterrupted)
-			case <-second.Done():
-			}
-		}
-	}()
-	return first, second, func() {
-		signal.Stop(signals)
-		endSecond(nil)
 	}
 }

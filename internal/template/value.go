@@ -29,6 +29,12 @@ func (v value) or(miss func(*Error)) value {
 	return v
 }
 
+// named returns v with another name for messages.
+func (v value) named(name string) value {
+	v.name = name
+	return v
+}
+
 // inert marks a value that has no local meaning, and so is not missed.
 func (v value) inert() value { return v.or(func(*Error) {}) }
 

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/awsapi"
+	"github.com/sluice/sluice/internal/awsapi/forward"
+	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/store"
+)
+
+// accountFlags say whose resources a server has.
+type accountFlags struct{ region, account string }
+
+func (f *accountFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.region, "region", cmp.Or(os.Getenv("AWS_REGION"), sluice.DefaultRegion), "the AWS `region`")
+	flags.StringVar(&f.account, "account", sluice.DefaultAccount, "the AWS account `id`")
+}
+
+func (f *accountFlags) check() error {
+	switch {
+	case !awsapi.ValidRegion(f.region):
+		return usagef("--region is %q; give one such as us-east-1", f.region)
+	case !awsapi.ValidAccount(f.account):
+		return usagef("--account is %q; give 12 digits", f.account)
+	}
+	return nil
+}
+
+// serverFlags are those of the server itself, which run and serve share.
+type serverFlags struct {
+	accountFlags
+	addr, data, keyFile, forward string
+	memory, strict, verbose      bool
+	allowHosts, faults           []string
+	allowRemoteCode              bool
+	maxProcesses                 countFlag
+	seed                         uint64
+}
+
+// register takes the defaults of --addr and --data from the fields.
+func (f *serverFlags) register(flags *pflag.FlagSet) {
+	f.maxProcesses = countFlag{runtime.DefaultMaxProcesses, 1, runtime.AccountConcurrency}
+	flags.StringVar(&f.addr, "addr", f.addr, "listen at `host:port`")
+	flags.StringVar(&f.data, "data", f.data, "keep queues and the journal in this `directory`")
+	flags.BoolVar(&f.memory, "memory", false, "keep nothing on disk")
+	flags.StringVar(&f.keyFile, "key-file", "", "encrypt what is stored, under the secret in this `file`")
+	f.accountFlags.register(flags)
+	flags.Var(&f.maxProcesses, "max-processes", "most handler processes at once")
+	flags.StringArrayVar(&f.faults, "fault", nil, fmt.Sprintf("inject `KIND[=RATE]`: all, or one of %v; repeats", fault.Kinds()))
+	flags.Uint64Var(&f.seed, "seed", 0, "repeat the faults and message ids of an earlier run")
+	flags.BoolVar(&f.strict, "strict", false, "add AWS's rate quotas and cool-downs; unsigned callers are anonymous")
+	flags.StringVar(&f.forward, "forward", "", "pass calls of other AWS services to the emulator at this `URL`")
+	flags.StringArrayVar(&f.allowHosts, "allow-host", nil, "also answer requests for this `name`; repeats")
+	flags.BoolVar(&f.allowRemoteCode, "allow-remote-code", false, "let callers upload code although --addr is not loopback")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show all of the functions' logs, with Lambda's START, END and REPORT")
+}
+
+// options returns the options that need nothing opened.
+func (f *serverFlags) options(given func(flag string) bool) (sluice.Options, error) {
+	o := sluice.Options{
+		Region: f.region, Account: f.account, Paused: true, Strict: f.strict, MaxProcesses: f.maxProcesses.value,
+		AllowHosts: f.allowHosts, AllowRemoteCode: f.allowRemoteCode, Faults: fault.Plan{Seed: f.seed},
+		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
+	err := f.check()
+	if err == nil && f.memory && (given("data") || f.keyFile != "") {
+		err = errors.New("--memory stores nothing, so it goes with neither --data nor --key-file")
+	}
+	if err == nil {
+		o.Faults.Rates, err = fault.ParseRates(f.faults...)
+	}
+	if err == nil && f.forward != "" {
+		o.Fallback, err = forward.Handler(f.forward)
+	}
+	if err != nil {
+		return o, usageError{err}
+	}
+	if o.Faults.Active() && f.seed == 0 {
+		o.Faults.Seed = 1 + rand.Uint64N(math.MaxInt32) // short enough to type
+	}
+	return o, nil
+}
+
+func (f *serverFlags) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", f.addr)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use; stop what listens there, or choose another --addr", f.addr)
+	} else if err != nil {
+		return nil, usagef("cannot listen at --addr %s (%w); give a host:port such as 127.0.0.1:4566", f.addr, errors.Unwrap(err))
+	}
+	return listener, nil
+}
+
+func (f *serverFlags) openStore(dir string) (*store.DB, error) {
+	var options store.Options
+	if f.keyFile != "" {
+		secret, err := textfile.ReadFile(f.keyFile)
+		if err != nil {
+			return nil, usagef("--key-file %s: %w; make one with: openssl rand -hex 32", f.keyFile, withoutPath(err))
+		}
+		options.Key = []byte(strings.TrimSpace(secret))
+	}
+	return store.Open(dir, options)
+}
