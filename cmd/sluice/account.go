@@ -18,6 +18,8 @@ type account struct {
 	*console
 	stamp   func(time.Time) string // eight characters wide
 	verbose bool
+	// perSecond is the most events that are shown in a second, or 0 for all.
+	perSecond int
 
 	// The journal's lock guards these.
 	second  int64
@@ -31,8 +33,6 @@ type account struct {
 }
 
 const (
-	// More than this in a second is more than anyone reads.
-	eventsPerSecond = 500
 	// Past this many, messages are counted and not named.
 	namedPerEvent = 10
 	maxBodies     = 10_000
@@ -55,16 +55,18 @@ func (a *account) observe(e journal.Event) {
 	if second := e.Time.Unix(); second > a.second {
 		a.second, a.offered = second, 0
 	}
-	if a.offered++; a.offered > eventsPerSecond {
+	if a.offered++; a.perSecond > 0 && a.offered > a.perSecond {
+		if at := e.Time; a.offered == a.perSecond+1 {
+			a.post(0, func() { a.line(at, prose.Faint, "…", "too much to show; sluice trace has every message's story") })
+		}
 		a.missed = true
 		return
 	}
 	event, missed := e, a.missed
 	a.missed = !a.post(heldBy(&e), func() {
-		if missed {
+		if missed { // what was under way may have ended unseen
 			clear(a.running)
 			clear(a.ended)
-			a.line(event.Time, prose.Faint, "…", "too much to show; sluice trace has every message's story")
 		}
 		a.tell(&event)
 	})

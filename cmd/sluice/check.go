@@ -11,11 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice"
-	"github.com/sluice/sluice/internal/build"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
-	"github.com/sluice/sluice/internal/prose"
-	"github.com/sluice/sluice/internal/template"
 )
 
 type checkFlags struct {
@@ -50,13 +47,6 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	targets, err := f.targets.read(paths, place{region: f.region, account: f.account, endpoint: "http://" + defaultAddr})
 	if err != nil {
 		return err
-	}
-	for _, t := range targets {
-		if t.template == nil && t.sources[0].Kind == template.Executable { // so there is nothing to build
-			if _, err := build.Resolve(cmd.Context(), t.path, ""); err != nil {
-				return usageError{err}
-			}
-		}
 	}
 	stage, err := onStage(f.region, f.account, targets)
 	if err != nil {
@@ -110,7 +100,7 @@ func (p *plan) print(w io.Writer, targets []target) error {
 	gap, colours := "\n", painterFor(w)
 	for _, t := range targets {
 		for _, note := range t.notes() {
-			fmt.Fprintf(w, "%s%s %s\n", gap, colours.Paint(prose.Yellow, "note:"), plain.Text(note))
+			fmt.Fprintln(w, gap+asNote(colours, note))
 			gap = ""
 		}
 	}

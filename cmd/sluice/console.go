@@ -93,6 +93,8 @@ func (c *console) printf(format string, args ...any) {
 	c.post(len(text), func() { fmt.Fprintln(c.out, text) })
 }
 
+func (c *console) note(text string) { c.printf("%s", asNote(c.Painter, text)) }
+
 // close prints what has been posted, and reports whether the reader took it.
 // Once ctx has ended, it does not wait long for that.
 func (c *console) close(ctx context.Context) bool {

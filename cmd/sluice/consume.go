@@ -11,7 +11,6 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
-	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/remote"
 )
 
@@ -48,7 +47,8 @@ var refusedWithConsume = []struct{ flag, reason string }{
 }
 
 // check refuses what does not go with real messages.
-func (c *consumer) check(given func(flag string) bool, server *serverFlags) error {
+func (c *consumer) check(server *serverFlags) error {
+	given := server.given
 	if !given("consume") {
 		return nil
 	}
@@ -107,6 +107,6 @@ func (c *consumer) attach(l *launch, out *console) error {
 		return err
 	}
 	l.describeMapping(out, m, c.queue.Settings())
-	out.printf("%s these are the messages of %s. Each success deletes one, and each failure spends a receive.", out.Paint(prose.Yellow, "note:"), c.url)
+	out.note("these are the messages of " + c.url + ". Each success deletes one, and each failure spends a receive.")
 	return nil
 }

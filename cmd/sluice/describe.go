@@ -38,7 +38,7 @@ func (l *launch) describeMapping(c *console, m eventsource.Mapping, settings *qu
 	}
 	c.printf("queue %s → function %s  %s", c.Paint(prose.Bold, arn.Name(m.Queue)), c.Paint(prose.Bold, f.Name), c.Paint(prose.Faint, strings.Join(facts, ", ")))
 	if settings.VisibilityTimeout < f.Timeout {
-		c.printf("%s AWS refuses a new mapping whose visibility timeout is below the function's timeout,\n"+
-			"      but lets it be lowered afterwards. That is the state that this one is in.", c.Paint(prose.Yellow, "note:"))
+		c.note("AWS refuses a new mapping whose visibility timeout is below the function's timeout,\n" +
+			"      but lets it be lowered afterwards. That is the state that this one is in.")
 	}
 }

@@ -41,12 +41,16 @@ func (f *settingFlags) environment() (given map[string]string, passed []string, 
 }
 
 func readEnvFile(path string) (map[string]string, error) {
-	text, err := textfile.ReadFile(path)
+	text, err := textfile.ReadFile(path, textfile.MaxSettings)
 	if err != nil {
 		return nil, err
 	}
 	if !utf8.ValidString(text) {
 		return nil, errors.New("it is not UTF-8; save it as UTF-8")
+	}
+	if at := envMisread.FindStringIndex(text); at != nil {
+		return nil, fmt.Errorf("line %d would not be read as a shell reads it; put its value in single quotes, and its comment on another line",
+			1+strings.Count(text[:at[0]], "\n"))
 	}
 	// The parser replaces a name that it does not know with nothing, which cuts a
 	// password short at its $. So each name starts with a value that gives it away.
@@ -57,9 +61,11 @@ func readEnvFile(path string) (map[string]string, error) {
 	marked, _ := godotenv.Unmarshal(marks.String() + text + "\n")
 	variables, err := godotenv.Unmarshal(text + "\n")
 	if err != nil {
-		// It quotes all the rest of the file, secrets included. Keep the first word.
-		cause := envQuotation.ReplaceAllString(err.Error(), `$1"`)
-		return nil, fmt.Errorf("%s; give NAME=VALUE on each line", cause)
+		// It quotes the file, secrets included. Keep no more than a name.
+		if strings.HasPrefix(err.Error(), "unterminated") {
+			return nil, errors.New("a value opens a quote and never closes it")
+		}
+		return nil, fmt.Errorf("%s; give NAME=VALUE on each line", envQuotation.ReplaceAllString(err.Error(), `$1"`))
 	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if marked[name] != variables[name] {
@@ -70,6 +76,9 @@ func readEnvFile(path string) (map[string]string, error) {
 }
 
 var (
+	// The parser gets these wrong: a value that ends in \", ${NAME:-default} or ${name},
+	// a comment in place of a value, and one with a second #.
+	envMisread   = regexp.MustCompile(`(?m)^[^'#\n]*(\\""[ \t]*(#.*)?$|\$\{[A-Z0-9_]*[^A-Z0-9_}])|^[\w \t]+=([ \t]+#|[^'"\n]*[ \t]#.*[ \t]#)`)
 	envReference = regexp.MustCompile(`\$\{?([A-Z0-9_]+)`)
 	envQuotation = regexp.MustCompile(`( near "[^=\\"]*).*`)
 )

@@ -37,6 +37,9 @@ func (f *inputFlags) input(source, to string, messages []feed.Message) input {
 
 // read returns the files' messages. Those that name no queue go to the one given.
 func (f *inputFlags) read(stdin io.Reader, to string) ([]input, error) {
+	if f.group != "" && f.groupBy != "" {
+		return nil, usagef("give --group or --group-by, not both")
+	}
 	var inputs []input
 	for _, path := range f.files {
 		to := to

@@ -63,7 +63,7 @@ func readEvent(arg string, stdin io.Reader) (event string, err error) {
 	case json.Valid([]byte(arg)):
 		return arg, nil
 	case isFile(arg):
-		event, err = textfile.ReadFile(arg)
+		event, err = textfile.ReadFile(arg, textfile.MaxData)
 	case arg == "-":
 		event, err = textfile.Read(stdin)
 	default:

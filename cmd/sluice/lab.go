@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -60,7 +59,7 @@ FILE is an experiment: YAML whose keys are these flags' names. Flags override it
 		Args: arguments(0, 1, ""),
 		RunE: f.run,
 	}
-	f.describe()
+	f.define()
 	flags := cmd.Flags()
 	flags.AddFlagSet(f.described)
 	flags.StringVar(&f.html, "html", "", "also write a page with heat maps and timelines to this `file`")
@@ -69,7 +68,8 @@ FILE is an experiment: YAML whose keys are these flags' names. Flags override it
 	return cmd
 }
 
-func (f *labFlags) describe() {
+// define gives f its defaults, and the flags that an experiment describes.
+func (f *labFlags) define() {
 	*f = labFlags{
 		described: pflag.NewFlagSet("experiment", pflag.ContinueOnError), sweep: sweepFlags(),
 		messages: countFlag{10_000, 1, lab.MaxMessages}, burst: countFlag{1, 1, lab.MaxMessages}, groups: countFlag{0, 0, lab.MaxMessages},
@@ -153,8 +153,7 @@ func (f *labFlags) experiment(ctx context.Context, stderr io.Writer) (e lab.Expe
 // sweepWithProgress runs an experiment, with a bar if stderr is a terminal.
 func sweepWithProgress(ctx context.Context, e lab.Experiment, stderr io.Writer) (*lab.Result, error) {
 	if isTerminal(stderr) {
-		bar := progressbar.NewOptions(1, progressbar.OptionSetWriter(stderr), progressbar.OptionShowCount(),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(40), progressbar.OptionClearOnFinish())
+		bar := newProgressBar(stderr, 1)
 		defer func() { _ = bar.Clear() }()
 		var sized sync.Once
 		e.Progress = func(cells int) {

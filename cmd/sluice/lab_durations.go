@@ -72,7 +72,7 @@ func (f *labFlags) durations(ctx context.Context, stderr io.Writer) (lab.Duratio
 	case d.function != "":
 		return journalDurations(ctx, f.server.client(), d.function, bool(f.perBatch), stderr)
 	case d.path != "":
-		text, err := textfile.ReadFile(d.path)
+		text, err := textfile.ReadFile(d.path, textfile.MaxData)
 		if err == nil {
 			d.known, err = parseMeasured(text)
 		}

@@ -15,8 +15,10 @@ import (
 
 // load sets, from an experiment's file, the flags that were not given.
 func (f *labFlags) load(path string) error {
-	text, err := textfile.ReadFile(path)
-	if err != nil {
+	text, err := textfile.ReadFile(path, textfile.MaxSettings)
+	if errors.Is(err, textfile.ErrOverLimit) {
+		return fmt.Errorf("%w for an experiment; for measured times, use --duration file:PATH", err)
+	} else if err != nil {
 		return err
 	}
 	if err := f.apply(text); err != nil {
@@ -29,10 +31,6 @@ func (f *labFlags) load(path string) error {
 }
 
 func (f *labFlags) apply(text string) error {
-	const largest = 1 << 20
-	if len(text) > largest {
-		return errors.New("it is too long for an experiment; for measured times, use --duration file:PATH")
-	}
 	var documents []yaml.Node
 	err := yaml.Load([]byte(text), &documents, yaml.WithAllDocuments())
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {

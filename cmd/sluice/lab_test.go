@@ -104,7 +104,7 @@ func FuzzExperiment(f *testing.F) {
 			t.Fatalf("the times are %v", d)
 		}
 		var flags labFlags
-		if flags.describe(); flags.apply(text) != nil || flags.duration.known == nil {
+		if flags.define(); flags.apply(text) != nil || flags.duration.known == nil {
 			return
 		}
 		e, err := flags.experiment(t.Context(), io.Discard)

@@ -44,8 +44,12 @@ func numberOf(value pflag.Value) int {
 		return int(v.value / time.Second)
 	case *countFlag:
 		return v.value
+	case *switchFlag:
+		if *v {
+			return 1
+		}
 	}
-	return map[string]int{"true": 1}[value.String()]
+	return 0
 }
 
 func (f *sweepFlag) Type() string { return "values" }

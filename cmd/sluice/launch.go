@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 
@@ -26,14 +25,13 @@ type launch struct {
 
 // prepare does what leaves no trace: it takes the port and builds the targets.
 func (l *launch) prepare(ctx context.Context, server *serverFlags, targets *targetFlags, paths []string, notes *console) (err error) {
-	if l.options, err = server.options(targets.given); err != nil {
+	if l.options, err = server.options(); err != nil {
 		return err
 	}
 	if l.options.Listener, err = server.listen(); err != nil {
 		return err
 	}
-	_, port, _ := net.SplitHostPort(l.options.Listener.Addr().String())
-	l.targets, err = targets.load(ctx, paths, place{server.region, server.account, "http://127.0.0.1:" + port, notes})
+	l.targets, err = targets.load(ctx, paths, place{server.region, server.account, endpointOf(l.options.Listener), notes})
 	return err
 }
 
@@ -47,7 +45,7 @@ func (l *launch) start(ctx context.Context, f *serverFlags) (err error) {
 		l.scratch, err = os.MkdirTemp("", "sluice-")
 		dir = l.scratch
 	default:
-		err = l.rehearse(ctx)
+		err = rehearse(ctx, l.options, l.targets, l.inputs)
 	}
 	if err == nil && dir != "" {
 		if l.db, err = f.openStore(dir); err == nil {

@@ -7,9 +7,12 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 
+	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -21,6 +24,15 @@ func isTerminal(w any) bool {
 // painterFor paints only for a terminal whose user wants colour.
 func painterFor(w io.Writer) prose.Painter {
 	return prose.Painter(isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+func asNote(p prose.Painter, text string) string {
+	return p.Paint(prose.Yellow, "note:") + " " + plain.Text(text)
+}
+
+func newProgressBar(w io.Writer, total int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(total, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(40), progressbar.OptionClearOnFinish())
 }
 
 func printJSON(w io.Writer, value any) error {

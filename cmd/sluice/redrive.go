@@ -27,6 +27,9 @@ func redriveCommand() *cobra.Command {
 		Example: "  sluice redrive orders-dlq\n  sluice redrive orders-dlq --to quarantine --rate 10",
 		Args:    arguments(1, 1, "the name of a dead-letter queue"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cancel && (to != "" || rate.value != 0) {
+				return usagef("--cancel goes with neither --to nor --rate")
+			}
 			ctx, path := cmd.Context(), "queues/"+url.PathEscape(args[0])+"/redrive"
 			var task queue.MoveTask
 			var err error
@@ -54,8 +57,6 @@ func redriveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&to, "to", "", "move them to this `queue` instead")
 	cmd.Flags().Var(&rate, "rate", "most messages a second")
 	cmd.Flags().BoolVar(&cancel, "cancel", false, "cancel the task that is running")
-	cmd.MarkFlagsMutuallyExclusive("cancel", "to")
-	cmd.MarkFlagsMutuallyExclusive("cancel", "rate")
 	f.register(cmd)
 	return cmd
 }

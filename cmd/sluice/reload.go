@@ -147,7 +147,7 @@ func (r *reloader) wake(functions []string) (err error) {
 func (r *reloader) reapply(ctx context.Context) {
 	next, err := r.reread()
 	if err == nil {
-		err = (&launch{options: r.launch.options, targets: []target{next}}).rehearse(ctx)
+		err = rehearse(ctx, r.launch.options, []target{next}, nil)
 	}
 	if err != nil {
 		r.report(r.template.Files[0], "Nothing has changed.", err)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice"
@@ -167,8 +166,7 @@ func (r *run) count() {
 }
 
 func (r *run) showProgress(w io.Writer, messages int) (finish func()) {
-	bar := progressbar.NewOptions(messages, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(40), progressbar.OptionClearOnFinish())
+	bar := newProgressBar(w, messages)
 	update := func() {
 		totals := r.tally.Totals()
 		if totals.Sent > bar.GetMax() {

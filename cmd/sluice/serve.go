@@ -16,6 +16,8 @@ import (
 const (
 	defaultAddr      = "127.0.0.1:4566"
 	defaultDebugAddr = "127.0.0.1:9001"
+	// More than this in a second is more than anyone reads.
+	eventsPerSecond = 500
 )
 
 type serveFlags struct {
@@ -51,8 +53,11 @@ A TARGET is a Go main package, an executable or a template, as for sluice run.`,
 }
 
 func (f *serveFlags) run(cmd *cobra.Command, paths []string) error {
-	if err := f.consume.check(cmd.Flags().Changed, &f.server); err != nil {
+	if err := f.consume.check(&f.server); err != nil {
 		return err
+	}
+	if len(f.input.files) == 0 && f.input.group+f.input.groupBy != "" {
+		return usagef("--group and --group-by are for the messages of --send; give that, or give them to sluice send")
 	}
 	inputs, err := f.input.read(cmd.InOrStdin(), "")
 	if err != nil {
@@ -79,6 +84,7 @@ func (f *serveFlags) serve(ctx context.Context, l *launch, paths []string, c *co
 		return err
 	}
 	account := newAccount(c, func(t time.Time) string { return t.Format(time.TimeOnly) }, f.server.verbose)
+	account.perSecond = eventsPerSecond
 	l.options.FunctionLog = account.log
 	if err := l.start(ctx, &f.server); err != nil {
 		return err

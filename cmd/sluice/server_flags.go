@@ -44,6 +44,8 @@ func (f *accountFlags) check() error {
 // serverFlags are those of the server itself, which run and serve share.
 type serverFlags struct {
 	accountFlags
+	given func(flag string) bool
+
 	addr, data, keyFile, forward string
 	memory, strict, verbose      bool
 	allowHosts, faults           []string
@@ -54,6 +56,7 @@ type serverFlags struct {
 
 // register takes the defaults of --addr and --data from the fields.
 func (f *serverFlags) register(flags *pflag.FlagSet) {
+	f.given = flags.Changed
 	f.maxProcesses = countFlag{runtime.DefaultMaxProcesses, 1, runtime.AccountConcurrency}
 	flags.StringVar(&f.addr, "addr", f.addr, "listen at `host:port`")
 	flags.StringVar(&f.data, "data", f.data, "keep queues and the journal in this `directory`")
@@ -71,14 +74,14 @@ func (f *serverFlags) register(flags *pflag.FlagSet) {
 }
 
 // options returns the options that need nothing opened.
-func (f *serverFlags) options(given func(flag string) bool) (sluice.Options, error) {
+func (f *serverFlags) options() (sluice.Options, error) {
 	o := sluice.Options{
 		Region: f.region, Account: f.account, Paused: true, Strict: f.strict, MaxProcesses: f.maxProcesses.value,
 		AllowHosts: f.allowHosts, AllowRemoteCode: f.allowRemoteCode, Faults: fault.Plan{Seed: f.seed},
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
 	err := f.check()
-	if err == nil && f.memory && (given("data") || f.keyFile != "") {
+	if err == nil && f.memory && (f.given("data") || f.keyFile != "") {
 		err = errors.New("--memory stores nothing, so it goes with neither --data nor --key-file")
 	}
 	if err == nil {
@@ -106,10 +109,19 @@ func (f *serverFlags) listen() (net.Listener, error) {
 	return listener, nil
 }
 
+// endpointOf returns the URL at which handlers reach a server with that listener.
+func endpointOf(listener net.Listener) string {
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
 func (f *serverFlags) openStore(dir string) (*store.DB, error) {
 	var options store.Options
 	if f.keyFile != "" {
-		secret, err := textfile.ReadFile(f.keyFile)
+		secret, err := textfile.ReadFile(f.keyFile, textfile.MaxSettings)
 		if err != nil {
 			return nil, usagef("--key-file %s: %w; make one with: openssl rand -hex 32", f.keyFile, withoutPath(err))
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,37 +55,47 @@ func (f *settingFlags) register(flags *pflag.FlagSet) {
 
 // stackFor returns the queues, the function and the mapping that go with some code.
 func (f *settingFlags) stackFor(name string) sluice.Stack {
-	queue := name + map[bool]string{true: ".fifo"}[f.fifo]
+	queue := name
+	if f.fifo {
+		queue += ".fifo"
+	}
 	stack := sluice.Stack{
 		Name:      name,
 		Queues:    []sluice.Queue{{Name: queue}},
 		Functions: []sluice.Function{{Name: name}},
 		Mappings:  []sluice.Mapping{{Queue: queue, Function: name, ReportFailures: eventsource.ReportIfPresent}},
 	}
-	f.setRedrive(&stack, 0)
+	f.setRedrive(&stack, []int{0})
 	return stack
 }
 
-// setRedrive applies --max-receive to a stack's queue i, and gives it a
-// dead-letter queue if it needs one.
-func (f *settingFlags) setRedrive(stack *sluice.Stack, i int) {
-	q := &stack.Queues[i]
-	switch q.MaxReceiveCount = f.maxReceive.value; {
-	case q.MaxReceiveCount == 0:
-		q.DeadLetterQueue = ""
-	case q.DeadLetterQueue == "":
-		base := strings.TrimSuffix(q.Name, ".fifo")
-		suffix := "-dlq" + q.Name[len(base):]
-		dlq := base[:min(len(base), 80-len(suffix))] + suffix
-		q.DeadLetterQueue = dlq
-		if !slices.ContainsFunc(stack.Queues, func(other sluice.Queue) bool { return other.Name == dlq }) {
-			stack.Queues = append(stack.Queues, sluice.Queue{Name: dlq})
+// setRedrive applies --max-receive to some of a stack's queues, by index, and
+// gives a dead-letter queue to those that need one.
+func (f *settingFlags) setRedrive(stack *sluice.Stack, queues []int) {
+	named := positions(stack.Queues, func(q sluice.Queue) string { return q.Name })
+	for _, i := range queues {
+		q := &stack.Queues[i]
+		switch q.MaxReceiveCount = f.maxReceive.value; {
+		case q.MaxReceiveCount == 0:
+			q.DeadLetterQueue = ""
+		case q.DeadLetterQueue == "":
+			dlq := deadLetterName(q.Name)
+			q.DeadLetterQueue = dlq
+			if _, exists := named[dlq]; !exists {
+				named[dlq], stack.Queues = len(stack.Queues), append(stack.Queues, sluice.Queue{Name: dlq})
+			}
 		}
 	}
 }
 
-// override changes a stack by the flags that were given. Those for a queue
-// reach the queues that feed a function.
+// deadLetterName puts -dlq in a queue's name, within SQS's 80 characters.
+func deadLetterName(queue string) string {
+	base := strings.TrimSuffix(queue, ".fifo")
+	suffix := "-dlq" + queue[len(base):]
+	return base[:min(len(base), 80-len(suffix))] + suffix
+}
+
+// override changes a stack by the flags that were given.
 func (f *settingFlags) override(stack *sluice.Stack) error {
 	for _, filter := range f.filters { // AWS would not say what is wrong
 		if _, err := pattern.Compile(filter); err != nil {
@@ -107,19 +116,27 @@ func (f *settingFlags) override(stack *sluice.Stack) error {
 			return usagef("--batch-size %d needs a --batch-window of 1s or more", m.BatchSize)
 		}
 	}
+	f.overrideQueues(stack)
+	return nil
+}
+
+// overrideQueues changes only the queues that feed a function.
+func (f *settingFlags) overrideQueues(stack *sluice.Stack) {
+	mapped := positions(stack.Mappings, func(m sluice.Mapping) string { return m.Queue })
+	var feeding []int
 	for i := range stack.Queues {
 		q := &stack.Queues[i]
-		if !slices.ContainsFunc(stack.Mappings, func(m sluice.Mapping) bool { return m.Queue == q.Name }) {
+		if _, feeds := mapped[q.Name]; !feeds {
 			continue
 		}
+		feeding = append(feeding, i)
 		if f.given("visibility") {
 			q.Attributes = merged(q.Attributes, map[string]string{"VisibilityTimeout": strconv.Itoa(int(f.visibility.value.Seconds()))})
 		}
-		if f.given("max-receive") {
-			f.setRedrive(stack, i)
-		}
 	}
-	return nil
+	if f.given("max-receive") {
+		f.setRedrive(stack, feeding)
+	}
 }
 
 func (f *settingFlags) overrideFunction(function *sluice.Function, environment map[string]string, passed []string) {
@@ -144,7 +161,10 @@ func (f *settingFlags) overrideMapping(m *sluice.Mapping) {
 		m.MaximumConcurrency, m.Pollers = f.maxConcurrency.value, nil
 	}
 	if f.given("report-failures") {
-		m.ReportFailures = map[switchFlag]eventsource.Reporting{true: eventsource.ReportOn}[f.reportFailures]
+		m.ReportFailures = eventsource.ReportOff
+		if f.reportFailures {
+			m.ReportFailures = eventsource.ReportOn
+		}
 	}
 	if f.given("filter") {
 		m.Filters = f.filters

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
+	"path/filepath"
 	goruntime "runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -75,4 +80,57 @@ func watchSource(ctx context.Context, s template.Source, outDir string, built ti
 		return build.WatchMake(ctx, s.Path, s.Text, outDir, built, changed)
 	}
 	return func() {}, nil
+}
+
+// enabledMappings returns their indexes, by the name of the function that they feed.
+func (t *target) enabledMappings() map[string][]int {
+	indexes := map[string][]int{}
+	for i, m := range t.stack.Mappings {
+		if name, _, _ := strings.Cut(m.Function, ":"); !m.Disabled {
+			indexes[name] = append(indexes[name], i)
+		}
+	}
+	return indexes
+}
+
+// install gives each function what was built for it. One with a failed build
+// keeps the code that it has, and one with no code has its mappings disabled.
+func (t *target) install(built map[template.Source]outcome, notes *console) {
+	var unused []string
+	feeding := t.enabledMappings()
+	for i, source := range t.sources {
+		function, code := &t.stack.Functions[i], built[source]
+		if code.Err != nil {
+			notes.note(fmt.Sprintf("%s: %v", function.Name, code.Err))
+		} else if function.Code.Debug == "" {
+			function.Code = code.Code
+		}
+		if !function.Code.IsZero() {
+			continue
+		}
+		id, mappings := t.template.Functions[i].LogicalID, feeding[function.Name]
+		if len(mappings) == 0 {
+			unused = append(unused, id)
+			continue
+		}
+		notes.note(fmt.Sprintf("%s has no code here (%s), so its mapping stays disabled; give it some with --code %[1]s=PATH",
+			id, cmp.Or(source.Reason, "it does not build")))
+		for _, j := range mappings {
+			t.stack.Mappings[j].Disabled, t.idle = true, append(t.idle, j)
+		}
+	}
+	if len(unused) > 0 {
+		notes.note("no code here, and no mapping, for " + strings.Join(unused, ", "))
+	}
+}
+
+// buildDir returns the folder for what is built from path. It is the same each
+// time, so that Go can skip linking what has not changed.
+func buildDir(path string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return os.MkdirTemp("", "sluice-build-")
+	}
+	path, _ = filepath.Abs(path)
+	return filepath.Join(cache, "sluice", fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))), nil
 }

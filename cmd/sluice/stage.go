@@ -8,17 +8,17 @@ import (
 )
 
 // rehearse tries the targets and their messages on a server in memory, so that
-// what is refused has not already changed a data directory.
-func (l *launch) rehearse(ctx context.Context) error {
-	if len(l.targets) == 0 {
+// what is refused has not already changed a data directory or a running server.
+func rehearse(ctx context.Context, o sluice.Options, targets []target, inputs []input) error {
+	if len(targets) == 0 {
 		return nil
 	}
-	stage, err := onStage(l.options.Region, l.options.Account, l.targets)
+	stage, err := onStage(o.Region, o.Account, targets)
 	if err != nil {
 		return err
 	}
 	defer stage.Close()
-	if err := send(ctx, stage, l.inputs); awserr.CodeOf(err) != awserr.ResourceNotFound { // the directory may have that queue
+	if err := send(ctx, stage, inputs); awserr.CodeOf(err) != awserr.ResourceNotFound { // the directory may have that queue
 		return err
 	}
 	return nil

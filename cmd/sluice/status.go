@@ -44,12 +44,18 @@ func printStatus(w io.Writer, s web.Status) {
 		if f.ReservedConcurrency != nil {
 			reserved = strconv.Itoa(*f.ReservedConcurrency)
 		}
-		functions.add(f.Name, f.Running, spanOf(f.Timeout), reserved, f.Runtime+map[bool]string{false: " (no code)"}[f.HasCode])
+		if !f.HasCode {
+			f.Runtime += " (no code)"
+		}
+		functions.add(f.Name, f.Running, spanOf(f.Timeout), reserved, f.Runtime)
 	}
 	mappings := table{heading: "MAPPING\tSTATE\tBATCHES\tBATCH SIZE\tWINDOW"}
 	for _, m := range s.Mappings {
-		mappings.add(m.Queue+" → "+m.Function, map[bool]string{true: "enabled", false: "disabled"}[m.Enabled],
-			fmt.Sprintf("%d of %d", m.Running, m.Limit), m.BatchSize, spanOf(m.BatchWindow))
+		state := "disabled"
+		if m.Enabled {
+			state = "enabled"
+		}
+		mappings.add(m.Queue+" → "+m.Function, state, fmt.Sprintf("%d of %d", m.Running, m.Limit), m.BatchSize, spanOf(m.BatchWindow))
 	}
 	if len(s.Queues)+len(s.Topics)+len(s.Functions) == 0 {
 		fmt.Fprintln(w, "The server has no queues or functions. Create them with any AWS client, or give sluice serve a target.")

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -46,11 +44,30 @@ func wallTime() time.Time { return clock.New(0).Wall() }
 type targetFlags struct {
 	settingFlags
 	templateFlags
+	settingSet, templateSet *pflag.FlagSet
 }
 
 func (f *targetFlags) register(flags *pflag.FlagSet) {
-	f.settingFlags.register(flags)
-	f.templateFlags.register(flags)
+	f.settingSet, f.templateSet = subset(flags, f.settingFlags.register), subset(flags, f.templateFlags.register)
+}
+
+// subset adds flags to all, and returns them as a set of their own.
+func subset(all *pflag.FlagSet, register func(*pflag.FlagSet)) *pflag.FlagSet {
+	some := pflag.NewFlagSet("", pflag.ContinueOnError)
+	some.SortFlags = false
+	register(some)
+	all.AddFlagSet(some)
+	return some
+}
+
+// refuseGiven refuses any of some flags that would have no effect.
+func refuseGiven(flags *pflag.FlagSet, reason string) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && err == nil {
+			err = usagef("--%s %s", flag.Name, reason)
+		}
+	})
+	return err
 }
 
 // place is where targets are to run.
@@ -88,6 +105,9 @@ func (f *targetFlags) load(ctx context.Context, paths []string, at place) ([]tar
 
 // read returns the targets without their code. It builds nothing.
 func (f *targetFlags) read(paths []string, at place) ([]target, error) {
+	if err := refuseGiven(f.settingSet, "is for a target's queues and functions, and there is no target"); err != nil && len(paths) == 0 {
+		return nil, err
+	}
 	var targets []target
 	var templates []string
 	for _, path := range paths {
@@ -108,7 +128,7 @@ func (f *targetFlags) read(paths []string, at place) ([]target, error) {
 		targets = append(targets, t)
 	}
 	if len(templates) == 0 {
-		return targets, cmp.Or(f.refuseTemplateFlags(), checkNames(targets))
+		return targets, cmp.Or(refuseGiven(f.templateSet, "is for a template, and no target is one"), checkNames(targets))
 	}
 	t, err := f.readTemplates(templates, at)
 	targets = append(targets, t)
@@ -116,6 +136,9 @@ func (f *targetFlags) read(paths []string, at place) ([]target, error) {
 }
 
 func (f *targetFlags) readCode(path string) (target, error) {
+	if err := build.Check(path); err != nil {
+		return target{}, usageError{err}
+	}
 	name, source := targetName(path), template.Source{Kind: template.Executable, Path: path}
 	if build.IsGo(path) {
 		source.Kind = template.GoPackage
@@ -155,48 +178,6 @@ func positions[T any, K comparable](items []T, key func(T) K) map[K]int {
 	return at
 }
 
-// enabledMappings returns their indexes, by the name of the function that they feed.
-func (t *target) enabledMappings() map[string][]int {
-	indexes := map[string][]int{}
-	for i, m := range t.stack.Mappings {
-		if name, _, _ := strings.Cut(m.Function, ":"); !m.Disabled {
-			indexes[name] = append(indexes[name], i)
-		}
-	}
-	return indexes
-}
-
-// install gives each function what was built for it. One with a failed build
-// keeps the code that it has, and one with no code has its mappings disabled.
-func (t *target) install(built map[template.Source]outcome, notes *console) {
-	var unused []string
-	feeding := t.enabledMappings()
-	for i, source := range t.sources {
-		function, code := &t.stack.Functions[i], built[source]
-		if code.Err != nil {
-			notes.note(fmt.Sprintf("%s: %v", function.Name, code.Err))
-		} else if function.Code.Debug == "" {
-			function.Code = code.Code
-		}
-		if !function.Code.IsZero() {
-			continue
-		}
-		id, mappings := t.template.Functions[i].LogicalID, feeding[function.Name]
-		if len(mappings) == 0 {
-			unused = append(unused, id)
-			continue
-		}
-		notes.note(fmt.Sprintf("%s has no code here (%s), so its mapping stays disabled; give it some with --code %[1]s=PATH",
-			id, cmp.Or(source.Reason, "it does not build")))
-		for _, j := range mappings {
-			t.stack.Mappings[j].Disabled, t.idle = true, append(t.idle, j)
-		}
-	}
-	if len(unused) > 0 {
-		notes.note("no code here, and no mapping, for " + strings.Join(unused, ", "))
-	}
-}
-
 var notInNames = regexp.MustCompile(`[^\w-]+`)
 
 // targetName names a function after its package or its executable.
@@ -208,16 +189,4 @@ func targetName(path string) string {
 	}
 	name = notInNames.ReplaceAllString(strings.TrimSuffix(strings.TrimSuffix(name, ".go"), ".exe"), "-")
 	return name[:min(len(name), 64)]
-}
-
-// buildDir returns the folder for what is built from path. It is the same each
-// time, so that Go can skip linking what has not changed.
-func buildDir(path string) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return os.MkdirTemp("", "sluice-build-")
-	}
-	path, _ = filepath.Abs(path)
-	dir := filepath.Join(cache, "sluice", fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))))
-	return dir, nil
 }

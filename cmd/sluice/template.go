@@ -7,8 +7,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/plain"
-	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/template"
 )
 
@@ -22,15 +20,6 @@ func (f *templateFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.parameters, "parameter", nil, "give a template `KEY=VALUE`, for a parameter or an import; repeats")
 	flags.StringVar(&f.stackName, "stack-name", "", "the `name` of a template's stack (default: its folder's)")
 	flags.StringArrayVar(&f.code, "code", nil, "run a template's `FUNCTION=PATH` in place of its own code; repeats")
-}
-
-func (f *targetFlags) refuseTemplateFlags() error {
-	for _, flag := range []string{"parameter", "stack-name", "code"} {
-		if f.given(flag) {
-			return usagef("--%s is for a template, and no target is one", flag)
-		}
-	}
-	return nil
 }
 
 // readTemplates makes one target of all the templates, which may refer to each other.
@@ -104,8 +93,4 @@ func (t *target) remarks() (remarks []string) {
 		remarks = append(remarks, note.String())
 	}
 	return remarks
-}
-
-func (c *console) note(text string) {
-	c.printf("%s %s", c.Paint(prose.Yellow, "note:"), plain.Text(text))
 }

@@ -3,10 +3,12 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	gobuild "go/build"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -19,28 +21,48 @@ import (
 	"github.com/sluice/sluice/runtime"
 )
 
-// Error is a build that failed.
-type Error struct {
-	Path   string
-	Output string // as the compiler, or make, wrote it
+// failure is a build that failed.
+type failure struct {
+	path   string
+	output string // as the compiler, or make, wrote it
 }
 
-func (e *Error) Error() string { return e.Path + " does not build:\n" + e.Output }
+func (e *failure) Error() string { return e.path + " does not build:\n" + e.output }
+
+// Check refuses what [Resolve] would, as far as that is known without building.
+func Check(path string) error {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist; name a Go main package, an executable or a template", path)
+	case err != nil:
+		return err
+	case IsGo(path):
+		if p, err := gobuild.ImportDir(path, 0); err == nil && !p.IsCommand() { // an error is for the compiler to explain
+			return notMain(path)
+		}
+		return nil
+	case isExecutable(path) || isExecutable(filepath.Join(path, "bootstrap")):
+		return nil
+	case info.IsDir():
+		return fmt.Errorf("%s holds no Go files and no executable bootstrap; name the folder of a main package", path)
+	}
+	return fmt.Errorf("%s is not Go source and is not executable; run chmod +x on a built handler, "+
+		"or name Python, Node.js or a zip in a template", path)
+}
+
+func notMain(path string) error {
+	return fmt.Errorf("%s is not a main package; name the one whose main calls lambda.Start", path)
+}
 
 // Resolve returns the code of a Go main package, a .go file, an executable, or a
 // folder that holds a bootstrap. What has to be built goes into outDir.
 func Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
 	abs, err := filepath.Abs(path)
-	if err != nil {
-		return runtime.Code{}, err
-	}
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return runtime.Code{}, fmt.Errorf("%s does not exist; name a Go main package, an executable or a template", path)
+	switch err = cmp.Or(err, Check(path)); {
 	case err != nil:
 		return runtime.Code{}, err
 	case IsGo(path):
-		executable, err := Go(ctx, path, outDir)
+		executable, err := buildGo(ctx, path, outDir)
 		if err != nil {
 			return runtime.Code{}, err
 		}
@@ -48,12 +70,8 @@ func Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
 		return runtime.Code{Executable: executable, Dir: dir}, nil
 	case isExecutable(path):
 		return runtime.Code{Executable: abs}, nil
-	case !info.IsDir():
-		return runtime.Code{}, fmt.Errorf("%s is not Go source and is not executable; if it is a handler, run chmod +x on it", path)
-	case isExecutable(filepath.Join(path, "bootstrap")):
-		return runtime.Code{Dir: abs}, nil
 	}
-	return runtime.Code{}, fmt.Errorf("%s holds no Go files and no executable bootstrap; name the folder of a main package", path)
+	return runtime.Code{Dir: abs}, nil
 }
 
 func isExecutable(path string) bool {
@@ -83,9 +101,9 @@ func goTarget(path string) (dir, pattern string) {
 	return path, "."
 }
 
-// Go builds a main package or a .go file, of any module, and returns the path of
-// the executable. Building it again replaces that file in one step.
-func Go(ctx context.Context, path, outDir string) (executable string, err error) {
+// buildGo builds a main package or a .go file, of any module, and returns the path
+// of the executable. Building it again replaces that file in one step.
+func buildGo(ctx context.Context, path, outDir string) (executable string, err error) {
 	home, err := homeOf(path, outDir)
 	if err != nil {
 		return "", err
@@ -101,51 +119,12 @@ func Go(ctx context.Context, path, outDir string) (executable string, err error)
 	// go run keeps what it links in Go's cache, so have it "run" cp on the result.
 	dir, pattern := goTarget(path)
 	err = run(ctx, path, command(ctx, dir, "go", "run", "-exec", "cp", pattern, partial))
-	if failure, ok := errors.AsType[*Error](err); ok && strings.HasSuffix(failure.Output, "is not a main package") {
-		return "", fmt.Errorf("%s is not a main package; name the one whose main calls lambda.Start", path)
+	if failed, ok := errors.AsType[*failure](err); ok && strings.HasSuffix(failed.output, "is not a main package") {
+		return "", notMain(path)
 	} else if err != nil {
 		return "", err
 	}
 	return executable, os.Rename(partial, executable)
-}
-
-// Make builds a function as SAM's BuildMethod: makefile does, by running the
-// target build-LOGICALID in dir. The code is what that puts in $ARTIFACTS_DIR.
-func Make(ctx context.Context, dir, logicalID, outDir string) (runtime.Code, error) {
-	home, err := homeOf(filepath.Join(dir, logicalID), outDir)
-	if err != nil {
-		return runtime.Code{}, err
-	}
-	// Each build has a folder of its own, since invocations may still be using the last.
-	artifacts, err := os.MkdirTemp(home, "artifacts-")
-	if err != nil {
-		return runtime.Code{}, err
-	}
-	cmd := command(ctx, dir, "make", "build-"+logicalID)
-	cmd.Env = append(cmd.Env, "ARTIFACTS_DIR="+artifacts)
-	if err := run(ctx, dir, cmd); err != nil {
-		return runtime.Code{}, errors.Join(err, os.RemoveAll(artifacts))
-	}
-	if made, _ := os.ReadDir(artifacts); len(made) == 0 {
-		return runtime.Code{}, errors.Join(fmt.Errorf("make build-%s in %s put nothing in $ARTIFACTS_DIR", logicalID, dir), os.Remove(artifacts))
-	}
-	keepNewest(home, 3)
-	return runtime.Code{Dir: artifacts}, nil
-}
-
-// keepNewest removes all but n of a folder's entries, as far as it can.
-func keepNewest(dir string, n int) {
-	entries, _ := os.ReadDir(dir)
-	modified := func(e fs.DirEntry) (t time.Time) {
-		if info, err := e.Info(); err == nil {
-			t = info.ModTime()
-		}
-		return t
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return modified(b).Compare(modified(a)) })
-	for _, e := range entries[min(n, len(entries)):] {
-		_ = os.RemoveAll(filepath.Join(dir, e.Name()))
-	}
 }
 
 // homeOf makes the folder in outDir that is for the builds of one source.
@@ -179,7 +158,7 @@ func run(ctx context.Context, path string, cmd *exec.Cmd) error {
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("building %s needs %s, which is not on PATH; install it, or name a built executable", path, cmd.Args[0])
 	case failed:
-		return &Error{Path: path, Output: strings.TrimSpace(string(output))}
+		return &failure{path: path, output: strings.TrimSpace(string(output))}
 	}
 	return err
 }

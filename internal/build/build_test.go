@@ -89,6 +89,7 @@ func TestResolveSaysWhatIsWrongWithATarget(t *testing.T) {
 		"docs":           "docs holds no Go files and no executable bootstrap",
 		"docs/notes.txt": "docs/notes.txt is not Go source and is not executable",
 		"word":           "word is not a main package",
+		"word/word.go":   "word/word.go is not a main package",
 		"bad":            "bad does not build:\n# example.com/app/bad\n./main.go:3:15: undefined: missing",
 	} {
 		if got := of(build.Resolve(t.Context(), path, t.TempDir())).says(); !strings.HasPrefix(got, want) {
@@ -116,6 +117,20 @@ func TestMakeRunsTheFunctionsTarget(t *testing.T) {
 		if got := of(build.Make(t.Context(), dir, id, t.TempDir())).says(); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q, want %q", id, got, want)
 		}
+	}
+}
+
+func TestMadeCodeOutlastsTheBuildsOfAnotherSluice(t *testing.T) {
+	needMake(t)
+	dir, out := files{"Makefile": makefile, "handler": "#!/bin/sh\necho made"}.writeTo(t, t.TempDir()), t.TempDir()
+	first := of(build.Make(t.Context(), dir, "Worker", out))
+	for range 5 {
+		if _, err := build.Make(t.Context(), dir, "Worker", out); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if kept, _ := filepath.Glob(filepath.Join(out, "*", "builds", "*")); first.says() != "made" || len(kept) != 3 {
+		t.Errorf("the first code says %q, and %d builds are kept", first.says(), len(kept))
 	}
 }
 

@@ -24,7 +24,7 @@ import (
 const (
 	// quiet is how long files must stay as they are. Saving one is several events.
 	quiet = 50 * time.Millisecond
-	// maxEchoes is how many builds running may change a file before it is taken
+	// maxEchoes is how many builds in a row may change a file before it is taken
 	// for their own output.
 	maxEchoes = 2
 )

@@ -3,6 +3,7 @@ package template
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,12 +44,7 @@ var signatures = map[string]signature{
 func (s *stack) call(at Position, name string, argument *node) (*node, error) {
 	want, known := signatures[name]
 	if !known {
-		var names []string
-		for name := range signatures {
-			names = append(names, name)
-		}
-		slices.Sort(names)
-		return nil, at.errorf("%q is not an intrinsic function%s", name, suggest(name, names))
+		return nil, at.errorf("%q is not an intrinsic function%s", name, suggest(name, slices.Sorted(maps.Keys(signatures))))
 	}
 	args := []*node{argument}
 	if want.most > 0 && argument.is(listKind) {
@@ -118,8 +114,9 @@ func (s *stack) callWithText(at Position, name, first string, rest []*node) (*no
 			return items[i], nil
 		}
 		return nil, cmp.Or[error](err, at.errorf("Fn::Select has the index %q, and a list of %d", first, len(items)))
+	default: // Fn::Split
+		return s.split(at, first, rest[0])
 	}
-	return s.split(at, first, rest[0])
 }
 
 func (s *stack) condition(at Position, name string) (bool, error) {
@@ -128,6 +125,15 @@ func (s *stack) condition(at Position, name string) (bool, error) {
 		return false, at.errorf("there is no condition %q under Conditions", name)
 	}
 	return s.evalBool(definition.Position, definition.value)
+}
+
+// holds is condition for the Condition of a resource or an output, which need
+// not have one.
+func (s *stack) holds(condition *node) (bool, error) {
+	if condition == nil {
+		return true, nil
+	}
+	return s.condition(condition.Position, condition.text)
 }
 
 func (s *stack) evalBool(at Position, n *node) (bool, error) {
@@ -192,20 +198,44 @@ func (s *stack) findInMap(at Position, name string, rest []*node) (*node, error)
 	return nil, e
 }
 
+// export is an entry under Outputs that has an Export.
+type export struct {
+	stack  *stack
+	output *node
+}
+
 // importValue looks among the exports of the stacks that are loaded together.
 func (s *stack) importValue(at Position, name string) (*node, error) {
 	value, missing := s.supplied(at, name, name+" is exported by another stack")
-	for _, other := range s.stacks {
-		for output := range other.root.get("Outputs").all() {
-			if missing == nil || other == s {
-				break
-			}
-			if exported, _ := other.evalText(output.value.get("Export", "Name")); exported == name {
-				return other.evalDeep(output.value.get("Value"), nil)
+	if missing == nil {
+		return value, nil
+	}
+	for _, e := range s.exportsOf(name) {
+		if e.stack == s {
+			continue
+		}
+		if made, err := e.stack.holds(e.output.get("Condition")); err != nil {
+			return nil, err
+		} else if made {
+			return e.stack.evalDeep(e.output.get("Value"), nil)
+		}
+	}
+	return nil, missing
+}
+
+// exportsOf returns the exports with a name. Conditions may choose among several.
+func (l *loader) exportsOf(name string) []export {
+	if l.exports == nil {
+		l.exports = map[string][]export{}
+		for _, s := range l.stacks {
+			for output := range s.root.get("Outputs").all() {
+				if exported, err := s.evalText(output.value.get("Export", "Name")); err == nil && exported != "" {
+					l.exports[exported] = append(l.exports[exported], export{s, output.value})
+				}
 			}
 		}
 	}
-	return value, missing
+	return l.exports[name]
 }
 
 func (s *stack) join(at Position, separator string, list *node) (*node, error) {

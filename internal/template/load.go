@@ -14,13 +14,14 @@ import (
 type loader struct {
 	Options
 	*Template
-	err    error
-	stacks []*stack
-	live   []*resource     // those that are created, and of a type that sluice reads
-	wanted map[string]bool // keys that were looked for in Parameters
-	spent  int
-	noted  map[Note]bool
-	unset  map[*node]int // indexes into Unresolved
+	err     error
+	stacks  []*stack
+	live    []*resource     // those that are created, and of a type that sluice reads
+	wanted  map[string]bool // keys that were looked for in Parameters
+	spent   int             // bytes, against maxExpanded
+	noted   map[Note]bool
+	unset   map[*node]int       // indexes into Unresolved
+	exports map[string][]export // by name, once one is needed
 
 	queues    map[string]*declaredQueue // by name, as are the next two
 	topics    map[string]*declaredTopic
@@ -160,6 +161,8 @@ func (l *loader) checkOptions() {
 	for _, key := range slices.Sorted(maps.Keys(l.Code)) {
 		if !slices.Contains(functions, key) {
 			l.fail(fmt.Errorf("--code %s: the template has no such function%s", key, suggest(key, functions)))
+		} else if l.Code[key] == "" {
+			l.fail(fmt.Errorf("--code %s has no path; give FUNCTION=PATH", key))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -128,7 +129,11 @@ func (n *node) set(m member) *node {
 	return n
 }
 
-func (n *node) with(key string, value *node) *node { return n.set(member{n.Position, key, value}) }
+// with sets a member of an object that sluice makes up. The member stands where
+// its value was written, which is where a fault in it is to be mended.
+func (n *node) with(key string, value *node) *node {
+	return n.set(member{cmp.Or(value, n).Position, key, value})
+}
 
 // intrinsic returns the name and argument of the function that n calls, if any.
 func (n *node) intrinsic() (name string, argument *node) {

@@ -5,36 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/sluice/sluice/internal/textfile"
 )
 
 const (
-	maxFileSize = 4 << 20  // CloudFormation's own limit is 1 MB
 	maxExpanded = 32 << 20 // bytes, counting an alias as what it stands for
 	nodeSize    = 32       // what a value counts for, beside its text
 	maxDepth    = 200
 )
 
 func (l *loader) parseFile(path string) (*node, error) {
-	f, err := os.Open(path)
-	if err != nil {
+	text, err := textfile.ReadFile(path, textfile.MaxSettings) // CloudFormation's own limit is 1 MB
+	if errors.Is(err, textfile.ErrOverLimit) {
+		return nil, fmt.Errorf("%s: %w; split the stack", path, err)
+	} else if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a template; split the stack", path, maxFileSize>>20)
-	}
+	data := []byte(text)
 	// JSON is YAML too, but YAML's parser refuses some of its escapes.
 	if strings.EqualFold(filepath.Ext(path), ".json") || jsontext.Value(data).IsValid() {
 		return l.parseJSON(Position{path, 1}, data)

@@ -88,16 +88,27 @@ func (l *loader) readPermissions() {
 		}
 	}
 
+	l.givePolicies(roles, everyone)
+}
+
+// givePolicies makes one document for each role, however many functions have it.
+func (l *loader) givePolicies(roles map[string]*grants, everyone grants) {
 	l.Stack.Policies = map[string]*policy.Document{}
-	for _, f := range l.functions {
-		if g := roles[roleName(f.config.Role)]; f.config.Role != "" && g != nil && !g.unknown {
+	documents := map[*grants]*policy.Document{}
+	for _, declared := range l.Functions {
+		f := l.functions[declared.Name]
+		g := roles[roleName(f.config.Role)]
+		if f.config.Role == "" || g == nil || g.unknown {
+			continue
+		}
+		if _, made := documents[g]; !made {
 			text := f.object().with("Statement", f.list(slices.Concat(g.statements, everyone.statements)...)).json()
-			l.fail(l.spend(f.Position, len(text)))
-			l.Stack.Policies[f.config.Name], _ = policy.Parse(text) // nil gives no verdict
+			if l.fail(l.spend(f.Position, len(text))); l.err != nil {
+				return
+			}
+			documents[g], _ = policy.Parse(text) // nil gives no verdict
 		}
-		if l.err != nil {
-			return
-		}
+		l.Stack.Policies[f.config.Name] = documents[g]
 	}
 }
 

@@ -24,12 +24,7 @@ type resource struct {
 }
 
 // created reports whether r's Condition, if it has one, holds.
-func (r *resource) created() (bool, error) {
-	if r.condition == nil {
-		return true, nil
-	}
-	return r.stack.condition(r.condition.Position, r.condition.text)
-}
+func (r *resource) created() (bool, error) { return r.stack.holds(r.condition) }
 
 func (l *loader) arn(service, resource string) string {
 	return arn.ARN{Service: service, Region: l.Region, Account: l.Account, Resource: resource}.String()

@@ -1,6 +1,7 @@
 package template_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -207,4 +208,40 @@ func TestCDKStacksLoadTogetherWithTheirAssets(t *testing.T) {
 		mentions(t, loaded.Stack.Mappings[0], "Queue:Data-Q-", "Function:App-F-")
 		same(t, template.Source{Kind: template.Folder, Path: filepath.Join(dir, "cdk.out", "asset.abc")}, loaded.Functions[0].Source)
 	}
+}
+
+func TestImportTakesTheExportWhoseConditionHolds(t *testing.T) {
+	dir := write(t, files{
+		"data.yaml": `Parameters: {Env: {Type: String}}
+Conditions: {Prod: !Equals [!Ref Env, prod], Dev: !Equals [!Ref Env, dev]}
+Resources: {}
+Outputs:
+  Big: {Condition: Prod, Value: big, Export: {Name: size}}
+  Small: {Condition: Dev, Value: small, Export: {Name: size}}`,
+		"app.yaml": "Resources: {Q: {Type: AWS::SQS::Queue, Properties: {QueueName: !ImportValue size}}}",
+	})
+	for parameter, want := range map[string]string{"Env=prod": "Q:big", "Env=dev": "Q:small", "Env=test": "--parameter size=", "": "--parameter Env="} {
+		if loaded, err := template.Load(options(strings.Fields(parameter)...), filepath.Join(dir, "data.yaml"), filepath.Join(dir, "app.yaml")); err != nil {
+			mentions(t, err, want)
+		} else {
+			mentions(t, loaded.Stack.LogicalIDs, want)
+		}
+	}
+}
+
+func TestManyImportsAndASharedRoleAreNotTakenForABomb(t *testing.T) {
+	const n = 300
+	long := strings.Repeat("x", 1000)
+	data, app := "Resources: {}\nOutputs:\n", "Resources:\n  R: {Type: AWS::IAM::Role}\n"
+	for i := range n {
+		data += fmt.Sprintf("  O%d: {Value: v%[1]d, Export: {Name: %s%[1]d}}\n", i, long)
+		app += fmt.Sprintf("  F%d: {Type: AWS::Lambda::Function, Properties: {Role: !GetAtt R.Arn, FunctionName: !ImportValue %s%[1]d}}\n", i, long) +
+			fmt.Sprintf("  P%d: {Type: AWS::IAM::Policy, Properties: {Roles: [!Ref R], PolicyDocument: {Statement: {Effect: Allow, Action: '*', Resource: %s}}}}\n", i, queueARN+long)
+	}
+	dir := write(t, files{"data.yaml": data, "app.yaml": app})
+	loaded, err := template.Load(options(), filepath.Join(dir, "data.yaml"), filepath.Join(dir, "app.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	same(t, policy.Allow, loaded.Stack.Policies[fmt.Sprint("v", n-1)].Decide(policy.Request{Action: "sqs:SendMessage", Resource: queueARN + long}))
 }

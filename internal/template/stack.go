@@ -26,7 +26,7 @@ func (s *stack) add(r *resource) *resource {
 }
 
 var (
-	validLogicalID = regexp.MustCompile(`^[A-Za-z0-9]{1,255}$`)
+	validLogicalID = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 	validType      = regexp.MustCompile(`^\w+(::[\w@-]+)+$`)
 )
 
@@ -42,8 +42,8 @@ func (s *stack) readResources(declared *node) {
 		switch {
 		case m.key == "Fn::Transform":
 			r.typ = "macro"
-		case !validLogicalID.MatchString(m.key):
-			s.fail(m.errorf("the logical id %q must be letters and digits only", m.key))
+		case !validLogicalID.MatchString(m.key) || len(m.key) > 255:
+			s.fail(m.errorf("the logical id %.80q must be up to 255 letters and digits", m.key))
 		case !validType.MatchString(r.typ):
 			s.fail(m.errorf("%s needs a Type such as %s, and has %s", m.key, queueType, m.value.get("Type").describe()))
 		}

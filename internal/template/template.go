@@ -43,7 +43,7 @@ type Template struct {
 	Skipped    []Skipped
 	Unresolved []Variable
 	Notes      []Note
-	Files      []string // all that were read
+	Files      []string // the templates, and the manifests that list them
 }
 
 // Resource is where something was declared. A mapping has no Name, and a queue

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,27 +12,42 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the size in bytes of the longest text that is read.
-const MaxSize = 1 << 30
+// Limits on the size of a text, in bytes.
+const (
+	MaxData     = 1 << 30 // for messages, events and measurements
+	MaxSettings = 4 << 20 // for templates, variables and keys
+)
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// ErrOverLimit is in the error for a text that is too long.
+var ErrOverLimit = errors.New("it is over the limit")
 
-// ReadFile is Read for the file at path.
-func ReadFile(path string) (string, error) {
+// Read returns up to MaxData of text, without its byte order mark and with \n
+// for each line end.
+func Read(r io.Reader) (string, error) {
+	text, err := read(r, MaxData)
+	if errors.Is(err, ErrOverLimit) {
+		err = fmt.Errorf("%w; split it", err)
+	}
+	return text, err
+}
+
+// ReadFile is Read for the file at path, with a limit of the caller's.
+func ReadFile(path string, limit int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return Read(file)
+	return read(file, limit)
 }
 
-// Read returns a text without its byte order mark, and with \n for each line end.
-func Read(r io.Reader) (string, error) {
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func read(r io.Reader, limit int64) (string, error) {
 	var text strings.Builder
-	n, err := io.Copy(&text, transform.NewReader(io.LimitReader(r, MaxSize+1), unicode.BOMOverride(transform.Nop)))
-	if n > MaxSize {
-		return "", fmt.Errorf("it is longer than %d MiB; split it", MaxSize>>20)
+	n, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
+	if n > limit {
+		return "", fmt.Errorf("%w of %d MiB", ErrOverLimit, limit>>20)
 	}
 	return lineEnds.Replace(text.String()), err
 }
