@@ -4,9 +4,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/awserr"
-	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/sandbox"
-	"github.com/sluice/sluice/journal"
 )
 
 // AWS's concurrency quotas for an account in one region.
@@ -97,21 +95,4 @@ func throttle(reason string) error {
 // how long it runs and whether it is stopped. A tie is a timeout.
 func Cutoff(work, timeout time.Duration) (ran time.Duration, timedOut bool) {
 	return sandbox.Cutoff(work, timeout)
-}
-
-// ColdStartDelay returns how long the fault [fault.ColdStart] holds up the batch
-// that begins with first: from 1 to 10 seconds, or 0 if it does not strike.
-func ColdStartDelay(plan fault.Plan, first journal.Message) time.Duration {
-	if !plan.Strikes(fault.ColdStart, first.ID, first.ReceiveCount) {
-		return 0
-	}
-	return time.Second + time.Duration(plan.Roll(fault.ColdStart, first.ID, 0)*float64(initLimit-time.Second))
-}
-
-// set stores a value in a map that is made on first use.
-func set[K comparable, V any](m *map[K]V, key K, value V) {
-	if *m == nil {
-		*m = map[K]V{}
-	}
-	(*m)[key] = value
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -237,24 +236,6 @@ func (c *Call) leave() {
 	s.work.Done()
 }
 
-// throttleStrikes reports whether a fault throttles a batch. It spares the
-// second attempt at the same receive, so a held batch gets through. The caller holds s.mu.
-func (s *Service) throttleStrikes(messages []journal.Message) bool {
-	if len(messages) == 0 || !s.opts.Faults.Strikes(fault.Throttle, messages[0].ID, messages[0].ReceiveCount) {
-		return false
-	}
-	first := messages[0]
-	if s.struck[first.ID] == first.ReceiveCount {
-		delete(s.struck, first.ID)
-		return false
-	}
-	if len(s.struck) > 100*AccountConcurrency {
-		clear(s.struck) // far more than can be held: these never came back
-	}
-	set(&s.struck, first.ID, first.ReceiveCount)
-	return true
-}
-
 // Wait runs the invocation and returns how it ended. Its concurrency slot is
 // free by then.
 func (c *Call) Wait() Result {
@@ -307,13 +288,6 @@ func (c *Call) awaitTurn(ctx context.Context) bool {
 	return ctx.Err() == nil
 }
 
-func (c *Call) coldStartDelay() time.Duration {
-	if len(c.request.Messages) == 0 || c.version.Code.Debug != "" {
-		return 0
-	}
-	return ColdStartDelay(c.service.opts.Faults, c.request.Messages[0])
-}
-
 // run takes the invocation through init, if it must, and the handler.
 func (c *Call) run(delay time.Duration, run *journal.Invocation) {
 	e, ctx := c.env, c.service.running
@@ -333,22 +307,6 @@ func (c *Call) run(delay time.Duration, run *journal.Invocation) {
 		conclude(run, e.sandbox.Invoke(ctx, &c.in))
 	}
 	e.log.report(c.version, run, e.sandbox)
-}
-
-// sleep waits on sluice's clock without holding it, so the wait can be skipped.
-func (s *Service) sleep(d time.Duration) {
-	clock := s.opts.Clock
-	woken := make(chan struct{})
-	wake := sync.OnceFunc(func() {
-		clock.Hold()
-		close(woken)
-	})
-	timer := clock.NewTimer(wake)
-	defer timer.Stop()
-	defer context.AfterFunc(s.running, wake)()
-	timer.Set(clock.Now().Add(d))
-	clock.Release()
-	<-woken
 }
 
 // conclude notes how an invocation ended.

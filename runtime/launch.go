@@ -1,17 +1,14 @@
 package runtime
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -143,139 +140,4 @@ func checkRuntime(c *Config) error {
 		return invalid("function %s has the runtime %s; sluice runs provided.*, go1.x, python3.* and nodejs*", c.Name, c.Runtime)
 	}
 	return nil
-}
-
-// processEnvironment returns the whole environment of a handler's process.
-func (s *Service) processEnvironment(v *version, e *environment) []string {
-	inherited := []string{"PATH", "TMPDIR"}
-	if language := languageOf(v.Runtime); language != nil {
-		inherited = append(inherited, language.inherits...)
-	}
-	variables := map[string]string{"LAMBDA_TASK_ROOT": s.taskRoot(v)}
-	passOn(variables, inherited)
-	maps.Copy(variables, s.lambdaVariables(v, e))
-	if slices.ContainsFunc(v.PassEnv, func(name string) bool { return name == "AWS_ACCESS_KEY_ID" || name == "AWS_PROFILE" }) {
-		// The user's own credentials are wanted, and ours would override or spoil them.
-		for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"} {
-			delete(variables, name)
-		}
-		passOn(variables, []string{"HOME"})
-	}
-	passOn(variables, v.PassEnv)
-	return assignments(variables)
-}
-
-// lambdaVariables returns what Lambda and the function's settings put in a
-// handler's environment. It holds nothing from sluice's own.
-func (s *Service) lambdaVariables(v *version, e *environment) map[string]string {
-	variables := map[string]string{
-		"AWS_LAMBDA_FUNCTION_NAME":        v.Name,
-		"AWS_LAMBDA_FUNCTION_VERSION":     v.Version,
-		"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": strconv.Itoa(v.MemorySize),
-		"AWS_LAMBDA_LOG_GROUP_NAME":       v.Hosting.Logging.LogGroup,
-		"AWS_LAMBDA_LOG_STREAM_NAME":      e.log.name,
-		"AWS_LAMBDA_INITIALIZATION_TYPE":  "on-demand",
-		"AWS_REGION":                      s.opts.Region,
-		"AWS_DEFAULT_REGION":              s.opts.Region,
-		"AWS_ACCESS_KEY_ID":               e.accessKey,
-		"AWS_SECRET_ACCESS_KEY":           "sluice",
-		"AWS_SESSION_TOKEN":               "sluice",
-		"_HANDLER":                        v.Handler,
-		"LAMBDA_RUNTIME_DIR":              "/var/runtime",
-		"TZ":                              ":UTC",
-		"LANG":                            "en_US.UTF-8",
-		// An SDK finds the user's home without being told, and the credentials in it.
-		"AWS_CONFIG_FILE":             os.DevNull,
-		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"AWS_EC2_METADATA_DISABLED":   "true",
-	}
-	if s.opts.Endpoint != "" {
-		variables["AWS_ENDPOINT_URL"] = s.opts.Endpoint
-	}
-	if !strings.HasPrefix(v.Runtime, "provided") {
-		variables["AWS_EXECUTION_ENV"] = "AWS_Lambda_" + v.Runtime
-	}
-	if logging := v.Hosting.Logging; logging.LogFormat == "JSON" {
-		variables["AWS_LAMBDA_LOG_FORMAT"], variables["AWS_LAMBDA_LOG_LEVEL"] = logging.LogFormat, logging.ApplicationLogLevel
-	}
-	maps.Copy(variables, v.Environment)
-	return variables
-}
-
-func passOn(variables map[string]string, names []string) {
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
-			variables[name] = value
-		}
-	}
-}
-
-func assignments(variables map[string]string) (list []string) {
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		list = append(list, name+"="+variables[name])
-	}
-	return list
-}
-
-// Warm starts a process for a function, unless it has one or needs none, and
-// keeps it for the first invocation. If the process never asks for an event,
-// the error says why in one sentence.
-func (s *Service) Warm(ctx context.Context, function string) error {
-	c := &Call{service: s, reference: s.parse(function), in: sandbox.Invocation{RequestID: "warm-up"}}
-	s.mu.Lock()
-	t, err := s.runnable(c.reference)
-	needed := err == nil && t.version.needsProcess()
-	if needed {
-		s.enter(c, t.version)
-	}
-	s.mu.Unlock()
-	if !needed {
-		return err
-	}
-	defer c.leave()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.running, cancel)()
-	if !c.awaitTurn(ctx) {
-		return context.Cause(ctx)
-	}
-	e := c.env
-	if e.isLive() {
-		return nil
-	}
-	e.log.begin("", false)
-	r := c.launch(ctx, "init", initLimit)
-	printed, _ := e.log.end()
-	switch r.Outcome {
-	case "":
-		e.warmUp = r.Duration
-		return nil
-	case journal.Interrupted:
-		return context.Cause(ctx)
-	}
-	return &InitError{Function: c.name, Reason: whyNoStart(failureOf(r.Payload)), Log: printed}
-}
-
-// InitError says that a function's process never asked for an event.
-type InitError struct {
-	Function string
-	Reason   string
-	Log      string // the end of what it printed
-}
-
-func (e *InitError) Error() string { return "function " + e.Function + " " + e.Reason }
-
-func whyNoStart(f sandbox.Failure) string {
-	const hint = "; a Go handler's main must call lambda.Start"
-	_, message, ours := strings.Cut(f.Message, " Error: ")
-	switch {
-	case ours && f.Type == sandbox.TimedOut:
-		return fmt.Sprintf("did not ask for an event within %v of starting%s", initLimit, hint)
-	case ours && f.Type == sandbox.ExitError:
-		_, status, _ := strings.Cut(message, "with error: ")
-		return fmt.Sprintf("ended (%s) before it asked for an event%s", cmp.Or(status, "exit status 0"), hint)
-	case ours && f.Type == sandbox.InvalidEntrypoint:
-		return "cannot start: " + message
-	}
-	return "cannot start: " + f.Type + ": " + f.Message
 }

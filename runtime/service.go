@@ -192,3 +192,11 @@ func (s *Service) record(e journal.Event) {
 	e.Time = s.opts.Clock.Now()
 	s.opts.Journal.Record(e)
 }
+
+// set stores a value in a map that is made on first use.
+func set[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
