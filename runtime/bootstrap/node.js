@@ -15,6 +15,7 @@
   const agent = new http.Agent({ keepAlive: true });
   /** @type {string | undefined} */
   let requestId;
+  let onEmptyLoop = () => {};
 
   // A process that the handler forks must not be given this script to run.
   process.execArgv = [];
@@ -74,6 +75,14 @@
     new Promise((resolve, reject) => {
       /** @type {Callback} */
       const done = (error, result) => (error == null ? resolve(result) : reject(error));
+      // A handler that returns no promise has ended when the event loop is empty.
+      // Until then its answer is held, so a connection left open is a timeout.
+      onEmptyLoop = () => resolve(null);
+      /** @type {Callback} */
+      const callback = (error, result) => {
+        if (error == null && context.callbackWaitsForEmptyEventLoop) onEmptyLoop = () => resolve(result);
+        else done(error, result);
+      };
       const clientContext = headers["lambda-runtime-client-context"];
       const context = {
         awsRequestId: requestId,
@@ -90,10 +99,7 @@
         succeed: resolve,
         fail: reject,
       };
-      // A handler that neither returns a promise nor calls back has ended when
-      // the event loop is empty, and its result is null.
-      process.removeAllListeners("beforeExit").once("beforeExit", () => resolve(null));
-      const result = handler(JSON.parse(body), context, done);
+      const result = handler(JSON.parse(body), context, callback);
       if (typeof (/** @type {{then?: unknown} | undefined} */ (result)?.then) === "function") resolve(result);
     });
 
@@ -107,6 +113,7 @@
     }
     /** @type {(label: string, error: unknown) => Promise<never>} */
     const die = (label, error) => report(label, error).then(() => process.exit(128));
+    process.on("beforeExit", () => onEmptyLoop());
     process.on("uncaughtException", (error) => die("Uncaught Exception", error));
     process.on("unhandledRejection", (reason) =>
       die("Unhandled Promise Rejection", failure("Runtime.UnhandledPromiseRejection", String(reason))),
