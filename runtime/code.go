@@ -51,14 +51,14 @@ func (cs *codeStore) prepare(c *Config) (err error) {
 		}
 		code.Zip, code.Inline = zipOf("index"+language.extension, code.Inline), ""
 	}
-	if code.Zip == nil {
+	if code.Zip == nil && code.SHA256 == "" {
 		return nil
+	}
+	if err := checkRuntime(c); err != nil || code.Zip == nil {
+		return err
 	}
 	if len(code.Zip) > MaxZip {
 		return ErrZipTooLarge
-	}
-	if err := checkRuntime(c); err != nil {
-		return err
 	}
 	sum := sha256.Sum256(code.Zip)
 	archive := code.Zip

@@ -65,7 +65,8 @@ func TestCreatedFunctionIsBackAfterARestartAndADeclaredOneIsNot(t *testing.T) {
 	}
 	equal(t, "packages kept", packagesIn(o.Dir), 2)
 	h.register("declared", fail)
-	h.register("f", fail) // hides the stored one, and must not cost it its code
+	h.register("f", fail) // hides the stored one, which loses neither its code nor its place
+	h.ok(h.Delete("f"))
 	h.ok(h.Shutdown(t.Context()))
 
 	const moved = "moved"
@@ -79,6 +80,12 @@ func TestCreatedFunctionIsBackAfterARestartAndADeclaredOneIsNot(t *testing.T) {
 	h.ok(h.Delete("f"))
 	equal(t, "packages left", packagesIn(moved), 0)
 	equal(t, "functions after another restart", len(start(t, o).List()), 0)
+}
+
+func TestUploadedFunctionCannotBeGivenARuntimeThatSluiceLacks(t *testing.T) {
+	h := start(t, stopped())
+	h.put(uploaded("hello"))
+	refused(t, h.Update("f", func(c *runtime.Config) { c.Runtime = "java21" }), awserr.InvalidParameterValue, "sluice runs provided")
 }
 
 func TestTemporaryCodeIsRemovedAtShutdown(t *testing.T) {
@@ -139,6 +146,12 @@ exports.handler = async (event, context) => {
   return [event, context.awsRequestId, context.functionName, context.getRemainingTimeInMillis() > 0];
 };
 exports.old = (event, context, callback) => { if (event) setTimeout(callback, 1, null, event); };
+exports.early = (waits, context, callback) => {
+  context.callbackWaitsForEmptyEventLoop = waits;
+  const result = { late: false };
+  setTimeout(() => { result.late = true; });
+  callback(null, result);
+};
 `
 
 func TestPythonAndNodeHandlersRun(t *testing.T) {
@@ -160,6 +173,8 @@ func TestPythonAndNodeHandlersRun(t *testing.T) {
 			{"src/app.handler", `"stray"`, `"errorType":"TypeError"`},
 			{"src/app.old", "7", "7"},
 			{"src/app.old", "0", "null"},
+			{"src/app.early", "true", `{"late":true}`},
+			{"src/app.early", "false", `{"late":false}`},
 			{"module.handler", "", `"esm"`},
 			{"src/app.other", "", "Runtime.HandlerNotFound"},
 			{"missing.handler", "", "Runtime.ImportModuleError"},

@@ -2,13 +2,15 @@ package runtime
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
@@ -49,7 +51,8 @@ type Config struct {
 	Role             string // stored only
 	Hosting          Hosting
 
-	// The rest belong to the function as a whole, not to one version.
+	// The rest belong to the function as a whole, not to one version: see
+	// [Service.UpdateShared].
 
 	ReservedConcurrency *int
 	Tags                map[string]string
@@ -191,6 +194,8 @@ func (c Config) Validate() error {
 		checkLength("handler", c.Handler, 128),
 		checkEnum("tracingConfig.mode", c.Hosting.TracingMode, "Active", "PassThrough"),
 		checkEnum("loggingConfig.logFormat", c.Hosting.Logging.LogFormat, "JSON", "Text"),
+		checkEnum("loggingConfig.applicationLogLevel", cmp.Or(c.Hosting.Logging.ApplicationLogLevel, "INFO"),
+			"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"),
 		checkEnum("architectures", strings.Join(c.Hosting.Architectures, ","), "x86_64", "arm64"),
 		new(Admission).Reserve(c.Name, c.ReservedConcurrency),
 		checkEnvironment(c.Environment),
@@ -244,7 +249,7 @@ func checkEnvironment(variables map[string]string) error {
 		return invalid(unable+"contains reserved keys that are currently not supported for modification. "+
 			"Reserved keys used in this request: %s", strings.Join(reserved, ", "))
 	}
-	if encoded, _ := json.Marshal(variables); len(encoded) > maxEnvironment {
+	if encoded, _ := json.Marshal(variables, jsontext.AllowInvalidUTF8(true)); len(encoded) > maxEnvironment {
 		return invalid(unable+"exceeded the 4KB limit. Measured size: %d bytes", len(encoded))
 	}
 	return nil

@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -139,7 +138,7 @@ func write[T any](s *Service, nameOrARN string, change func(target) (T, error)) 
 	result, err := read(s, nameOrARN, func(t target) (T, error) {
 		result, err := change(t)
 		if err == nil {
-			s.save(t.name)
+			s.save(t.name, t.function)
 		}
 		return result, err
 	})
@@ -150,10 +149,12 @@ func write[T any](s *Service, nameOrARN string, change func(target) (T, error)) 
 }
 
 // save queues a function's stored form, or its removal. The caller holds s.mu.
-func (s *Service) save(name string) {
-	if f := s.functions[name]; f == nil {
+func (s *Service) save(name string, f *function) {
+	switch {
+	case f.declared: // what is stored under its name is another function
+	case s.functions[name] == nil:
 		s.table.Delete(name)
-	} else if !f.declared {
+	default:
 		s.table.Put(name, f)
 	}
 }
@@ -197,14 +198,7 @@ func (s *Service) List() []Function {
 func (s *Service) Put(c Config) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	return s.install(c.clone(), func(f *function, old *version) {
-		if old != nil && !f.declared {
-			for _, v := range append(f.versions(), old) {
-				set(&s.shadowed, v.Code.SHA256, true)
-			}
-		}
-		f.declared = true
-	})
+	return s.install(c, true)
 }
 
 // Create makes a function that is stored, as Lambda's CreateFunction does.
@@ -217,13 +211,14 @@ func (s *Service) Create(c Config) (Function, error) {
 	if _, err := s.Get(c.Name); err == nil {
 		return Function{}, awserr.New(awserr.ResourceConflict, "Function already exist: %s", c.Name)
 	}
-	if err := s.install(c.clone(), func(*function, *version) {}); err != nil {
+	if err := s.install(c, false); err != nil {
 		return Function{}, err
 	}
 	return s.Get(c.Name)
 }
 
-// Update changes some of a function's settings, or its code.
+// Update changes some of a function's settings, or its code. Even if nothing
+// differs, the function gets a new revision and new processes.
 func (s *Service) Update(name string, change func(*Config)) error {
 	_, err := s.Revise(name, "", change)
 	return err
@@ -238,25 +233,43 @@ func (s *Service) Revise(name, revisionID string, change func(*Config)) (Functio
 	if err != nil {
 		return f, err
 	}
-	if f.Version != Latest {
-		return f, invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
-	}
-	if err := CheckRevision(revisionID, f.RevisionID); err != nil {
+	if err := cmp.Or(checkLatest(f), CheckRevision(revisionID, f.RevisionID)); err != nil {
 		return f, err
 	}
-	c := f.clone()
+	c := f.Config
 	change(&c)
 	c.Name = f.Name
-	// A change to the shared settings alone, such as a tag, keeps processes warm.
-	same := reflect.DeepEqual(c.withShared(f.Config), f.Config) && !reflect.DeepEqual(c, f.Config)
-	if err := s.install(c.clone(), func(f *function, old *version) {
-		if same {
-			f.Latest.pool, f.Latest.RevisionID, f.Latest.Modified = old.pool, old.RevisionID, old.Modified
-		}
-	}); err != nil {
+	if err := s.install(c, false); err != nil {
 		return f, err
 	}
 	return s.Get(f.Name)
+}
+
+// UpdateShared changes the settings that belong to a function as a whole, such
+// as its tags, and no others. The function keeps its revision and its processes.
+// change must not call the service.
+func (s *Service) UpdateShared(name string, change func(*Config)) error {
+	_, err := write(s, name, func(t target) (none struct{}, _ error) {
+		f, latest := s.describe(t), *t.function.Latest
+		change(&f.Config)
+		latest.Config = latest.withShared(f.clone())
+		if err := cmp.Or(checkLatest(f), latest.Validate()); err != nil {
+			return none, err
+		}
+		if err := s.admission.Reserve(t.name, latest.ReservedConcurrency); err != nil {
+			return none, err
+		}
+		t.function.Latest = &latest
+		return none, nil
+	})
+	return err
+}
+
+func checkLatest(f Function) error {
+	if f.Version != Latest {
+		return invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
+	}
+	return nil
 }
 
 // CheckRevision refuses a change that was meant for a revision other than the
@@ -269,13 +282,12 @@ func CheckRevision(given, current string) error {
 	return nil
 }
 
-// install makes c a function's $LATEST, and lets adjust see the function and
-// the version that it replaced before anyone else does. The caller holds s.changing.
-func (s *Service) install(c Config, adjust func(f *function, old *version)) error {
+// install makes c a function's $LATEST. The caller holds s.changing.
+func (s *Service) install(c Config, declare bool) error {
 	if s.running.Err() != nil {
 		return ErrClosed
 	}
-	c = c.withDefaults()
+	c = c.clone().withDefaults()
 	if err := c.Validate(); err != nil {
 		return err
 	}
@@ -285,26 +297,30 @@ func (s *Service) install(c Config, adjust func(f *function, old *version)) erro
 	v := &version{Function{Config: c, Version: Latest, RevisionID: uuid.NewString(), Modified: s.opts.Clock.Wall()}, new(pool)}
 	err := s.listenForDebugger(v)
 	if err == nil {
-		err = s.swap(v, adjust)
+		err = s.swap(v, declare)
 	}
 	s.async.adopt()
 	return cmp.Or(err, s.settle())
 }
 
-func (s *Service) swap(v *version, adjust func(f *function, old *version)) error {
+func (s *Service) swap(v *version, declare bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.admission.Reserve(v.Name, v.ReservedConcurrency); err != nil {
 		return err
 	}
 	f := cmp.Or(s.functions[v.Name], new(function))
-	old := f.Latest
-	f.Latest = v
-	if adjust(f, old); old != nil && old.pool != v.pool {
-		old.pool.retired = true
+	if f.Latest != nil {
+		f.Latest.pool.retired = true
+		if declare && !f.declared {
+			for _, stored := range f.versions() {
+				set(&s.shadowed, stored.Code.SHA256, true)
+			}
+		}
 	}
+	f.Latest, f.declared = v, f.declared || declare
 	set(&s.functions, v.Name, f)
-	s.save(v.Name)
+	s.save(v.Name, f)
 	return nil
 }
 

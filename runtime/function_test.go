@@ -38,12 +38,12 @@ func TestBadSettingIsRefusedAndChangesNothing(t *testing.T) {
 		"in this request: AWS_REGION":   {Environment: map[string]string{"AWS_REGION": "x"}},
 		"Value 'A=B'":                   {Environment: map[string]string{"A=B": "x"}},
 		"NUL":                           {Environment: map[string]string{"AB": "\x00"}},
-		"4KB limit":                     {Environment: map[string]string{"AB": strings.Repeat("x", 4096)}},
 		"minimum value of [100]":        {ReservedConcurrency: new(901)},
 		"FIFO":                          {DeadLetterTarget: queueARN + "dlq.fifo"},
 		"an ARN of sqs or sns":          {Async: &runtime.AsyncConfig{OnFailure: "arn:aws:s3:::bucket"}},
 		"at 'maximumRetryAttempts'":     {Async: &runtime.AsyncConfig{MaxRetries: new(3)}},
 		"at 'maximumEventAgeInSeconds'": {Async: &runtime.AsyncConfig{MaxEventAge: 59 * time.Second}},
+		"applicationLogLevel":           {Hosting: runtime.Hosting{Logging: runtime.Logging{ApplicationLogLevel: "info"}}},
 		"Value '12' at 'name'":          {Aliases: []string{"12"}},
 		"inline code is for":            {Code: runtime.Code{Inline: "main"}},
 		"sluice runs provided":          {Runtime: "java21", Code: runtime.Code{Zip: []byte("PK")}},
@@ -53,6 +53,26 @@ func TestBadSettingIsRefusedAndChangesNothing(t *testing.T) {
 	}
 	refused(t, h.Put(runtime.Config{Name: "a b"}), awserr.Validation, "functionName")
 	equal(t, "timeout", h.List()[0].Timeout, runtime.MaxTimeout)
+}
+
+func TestEnvironmentMayBe4096BytesOfJSON(t *testing.T) {
+	size := func(n int) error {
+		return runtime.Config{Name: "f", Environment: map[string]string{"AB": strings.Repeat("&", n-len(`{"AB":""}`))}}.Validate()
+	}
+	equal(t, "at the limit", size(4096), nil)
+	refused(t, size(4097), awserr.InvalidParameterValue, "Measured size: 4097 bytes")
+}
+
+func TestSharedSettingIsNoNewRevisionEvenIfItIsSetAgain(t *testing.T) {
+	h := start(t, runtime.Options{})
+	h.register("f", func() {})
+	before := h.List()[0].RevisionID
+	for range 2 {
+		h.ok(h.UpdateShared("f", func(c *runtime.Config) { c.ReservedConcurrency = new(7) }))
+	}
+	refused(t, h.UpdateShared("f", func(c *runtime.Config) { c.ReservedConcurrency = new(901) }), awserr.InvalidParameterValue)
+	equal(t, "revision", h.List()[0].RevisionID, before)
+	equal(t, "reserved and unreserved", fmt.Sprint(*h.List()[0].ReservedConcurrency, h.Unreserved()), "7 993")
 }
 
 func TestCallerCannotChangeAFunctionThroughItsOwnCopy(t *testing.T) {
@@ -80,7 +100,7 @@ func TestPublishedVersionKeepsItsCodeAndSharesConcurrency(t *testing.T) {
 		r := h.invoke(name, "")
 		equal(t, name, r.Version+string(r.Payload), want)
 	}
-	h.ok(h.Update("f", func(c *runtime.Config) { c.ReservedConcurrency = new(0) }))
+	h.ok(h.UpdateShared("f", func(c *runtime.Config) { c.ReservedConcurrency = new(0) }))
 	_, err = h.Start(runtime.Request{Function: "f:live"})
 	refused(t, err, awserr.TooManyRequests)
 

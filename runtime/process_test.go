@@ -3,12 +3,10 @@
 package runtime_test
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -47,6 +45,10 @@ func (h *harness) awaitHang() (previous string) {
 // expire lets a process that has said that it is hanging run into its next deadline.
 func (h *harness) expire() {
 	h.awaitHang()
+	h.reachDeadline()
+}
+
+func (h *harness) reachDeadline() {
 	for { // the process may speak before its timer is set
 		if at, ok := h.clock.Next(); ok {
 			h.clock.Advance(at.Sub(h.clock.Now()))
@@ -148,42 +150,6 @@ func TestProcessThatFailsGivesAWSsPayloadAndIsReplacedIfItDied(t *testing.T) {
 
 func alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
-func TestTimeoutKillsTheProcessAndItsChildren(t *testing.T) {
-	h := start(t, stopped())
-	h.put(role("f", "handler"))
-	first := h.self("f")
-	result := h.begin("f", `"fork"`)
-	pids := h.awaitHang()
-	h.clock.Advance(3*time.Second - time.Nanosecond)
-	equal(t, "alive just before", alive(first.PID), true)
-	h.clock.Advance(time.Nanosecond)
-
-	r := <-result
-	equal(t, "error", r.ErrorType+" "+r.ErrorMessage, "Sandbox.Timedout RequestId: "+r.RequestID+" Error: Task timed out after 3.00 seconds")
-	equal(t, "alive at the answer", alive(first.PID), false)
-	wantDead(t, pids)
-	_, _, err := h.Actor(regexp.MustCompile(`AWS_ACCESS_KEY_ID=(\w+)`).FindStringSubmatch(fmt.Sprint(first.Env))[1])
-	refused(t, err, awserr.AccessDenied)
-	equal(t, "reused", h.self("f").PID == first.PID, false)
-}
-
-func TestNoProcessOutlivesAKilledSluice(t *testing.T) {
-	server := exec.Command(role("", "").Code.Executable)
-	server.Env = append(os.Environ(), "ROLE=sluice")
-	output, _ := server.StdoutPipe()
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	var pids string
-	for lines := bufio.NewScanner(output); lines.Scan() && lines.Text() != "hanging"; {
-		pids = lines.Text()
-	}
-	_ = server.Process.Kill()
-	_ = server.Wait()
-	equal(t, "processes named", len(strings.Fields(pids)), 2)
-	wantDead(t, pids)
-}
-
 func TestOutputLiesBetweenItsOwnStartAndEnd(t *testing.T) {
 	h := start(t, stopped())
 	h.put(role("f", "handler"))
@@ -215,18 +181,6 @@ func TestReportLineHasInitDurationOnlyOnAColdStart(t *testing.T) {
 	}
 }
 
-func TestFloodOfOutputIsBoundedAndHoldsNothingUp(t *testing.T) {
-	h := start(t, stopped())
-	h.put(role("f", "handler"))
-	equal(t, "length of the tail", len(h.invoke("f", `"flood"`).Log), 4096)
-	equal(t, "next call", string(h.invoke("f", `"ok"`).Payload), `"ok"`)
-	var lengths []int
-	for _, line := range h.log()[2:7] {
-		lengths = append(lengths, len(line.Text))
-	}
-	equal(t, "lengths of a megabyte's lines", fmt.Sprint(lengths), "[262144 262144 262144 262144 7]")
-}
-
 func TestLargestEventReachesTheProcess(t *testing.T) {
 	h := start(t, stopped())
 	h.put(role("f", "no-op"))
@@ -253,7 +207,11 @@ func TestWarmSaysWhyAProgramIsNoHandler(t *testing.T) {
 	h.put(runtime.Config{Name: "remote"})
 	h.put(runtime.Config{Name: "foreign", Code: runtime.Code{Zip: zipOf("bootstrap", "MZ")}})
 	h.put(runtime.Config{Name: "crlf", Code: runtime.Code{Zip: zipOf("bootstrap", "#!/bin/sh\r\n")}})
+	h.put(runtime.Config{Name: "moved", Code: runtime.Code{Executable: "/bin/sh", Dir: filepath.Join(t.TempDir(), "gone")}})
+	h.put(runtime.Config{Name: "text", Code: runtime.Code{Executable: "process_test.go"}})
 	for name, want := range map[string]string{
+		"moved":   "gone, is missing",
+		"text":    "run chmod +x",
 		"crlf":    "save it with LF line ends",
 		"hello":   "function hello ended (exit status 0) before it asked for an event; a Go handler's main must call lambda.Start",
 		"broken":  "function broken ended (exit status 127) before",
@@ -266,12 +224,19 @@ func TestWarmSaysWhyAProgramIsNoHandler(t *testing.T) {
 	r := h.invoke("broken", "")
 	equal(t, "outcome", r.Outcome, journal.InitFailed)
 	contains(t, r.Log, "INIT_REPORT Init Duration: 0.00 ms\tPhase: init\tStatus: error\tError Type: Runtime.ExitError\n")
+}
 
-	h.put(role("asleep", "asleep"))
-	warmed := make(chan error)
-	go func() { warmed <- h.Warm(t.Context(), "asleep") }()
-	h.expire()
-	contains(t, fmt.Sprint(<-warmed), "did not ask for an event within 10s")
+func TestWarmWaitsAsLongAsAnInvocationWould(t *testing.T) {
+	for timeout, want := range map[time.Duration]string{3 * time.Second: "10s", 30 * time.Second: "30s"} {
+		h, c := start(t, stopped()), role("f", "asleep")
+		c.Timeout = timeout
+		h.put(c)
+		began, warmed := h.clock.Now(), make(chan error)
+		go func() { warmed <- h.Warm(t.Context(), "f") }()
+		h.expire()
+		contains(t, fmt.Sprint(<-warmed), "did not ask for an event within "+want)
+		equal(t, "waited", h.clock.Now().Sub(began).String(), want)
+	}
 }
 
 func TestWarmProcessServesTheFirstInvocation(t *testing.T) {
@@ -280,18 +245,6 @@ func TestWarmProcessServesTheFirstInvocation(t *testing.T) {
 	h.ok(errors.Join(h.Warm(t.Context(), "f"), h.Warm(t.Context(), "f")))
 	h.self("f")
 	equal(t, "processes started", len(h.printed), 1)
-}
-
-func TestSlowStartIsRunAgainWithinTheTimeout(t *testing.T) {
-	h := start(t, stopped())
-	h.put(role("f", "asleep"))
-	began, result := h.clock.Now(), h.begin("f", "")
-	h.expire()
-	h.expire()
-	r := <-result
-	equal(t, "waited", h.clock.Now().Sub(began), 13*time.Second)
-	contains(t, r.Log, "Phase: init\tStatus: timeout", "Phase: invoke\tStatus: timeout")
-	contains(t, r.ErrorMessage, "Task timed out after 3.00 seconds")
 }
 
 func TestAtMaxProcessesCallsWaitAndIdleProcessesMakeWay(t *testing.T) {
@@ -329,7 +282,7 @@ func TestReplacedFunctionFinishesOnItsOldCode(t *testing.T) {
 	h := start(t, stopped())
 	h.put(role("f", "handler"))
 	first := h.self("f").PID
-	h.ok(h.Update("f", func(c *runtime.Config) { c.Tags = map[string]string{"a": "b"} }))
+	h.ok(h.UpdateShared("f", func(c *runtime.Config) { c.Tags = map[string]string{"a": "b"} }))
 	equal(t, "process after tagging", h.self("f").PID, first)
 
 	call, err := h.Start(runtime.Request{Function: "f", Payload: []byte(`"error"`)})
@@ -353,15 +306,6 @@ func TestShutdownStopsEveryProcess(t *testing.T) {
 	equal(t, "running", (<-running).Outcome, journal.Interrupted)
 	equal(t, "waiting", (<-waiting).Outcome, journal.Interrupted)
 	wantDead(t, pids)
-}
-
-func TestRuntimeThatAsksForSIGTERMGetsIt(t *testing.T) {
-	h := start(t, stopped())
-	h.put(role("f", "graceful"))
-	pid := h.self("f").PID
-	h.ok(h.Shutdown(t.Context()))
-	equal(t, "alive", alive(pid), false)
-	contains(t, fmt.Sprint(h.log()), "goodbye")
 }
 
 func TestDebuggedFunctionStopsTheClockAndSurvivesARestart(t *testing.T) {

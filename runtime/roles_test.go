@@ -41,6 +41,8 @@ func play(name string) {
 		lambda.Start(rawHandler{})
 	case "graceful":
 		lambda.StartWithOptions(obey, lambda.WithEnableSIGTERM(func() { fmt.Println("goodbye") }))
+	case "stubborn":
+		lambda.StartWithOptions(obey, lambda.WithEnableSIGTERM(hang))
 	case "hello":
 		fmt.Println("hello")
 	case "broken":
@@ -68,6 +70,12 @@ func hang() {
 	time.Sleep(time.Minute)
 }
 
+func babble() {
+	for line := strings.Repeat("y", 1000); ; {
+		fmt.Println(line)
+	}
+}
+
 // self is what a handler process knows of itself.
 type self struct {
 	PID       int
@@ -89,11 +97,10 @@ func obey(ctx context.Context, command string) (any, error) {
 		fmt.Fprint(os.Stderr, "err ", lc.AwsRequestID)
 	case "flood":
 		fmt.Print(strings.Repeat("x", 1<<20), "\nthe end\n")
-		go func() {
-			for line := strings.Repeat("y", 1000); ; {
-				fmt.Println(line)
-			}
-		}()
+		go babble()
+	case "babble":
+		fmt.Println("hanging")
+		babble()
 	case "error":
 		return nil, errors.New("no")
 	case "panic":
@@ -106,6 +113,10 @@ func obey(ctx context.Context, command string) (any, error) {
 		return strings.Repeat("x", 6<<20+99), nil
 	case "break off":
 		return io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("torn"))), nil
+	case "detach":
+		child := exec.Command("setsid", "sh", "-c", "echo $$; echo hanging; exec sleep 60")
+		child.Stdout = os.Stdout
+		return nil, child.Run()
 	case "fork":
 		child := exec.Command("sleep", "60")
 		child.Stdout = os.Stdout

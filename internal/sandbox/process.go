@@ -65,7 +65,7 @@ func Start(c Command) (*Process, error) {
 	cmd, err := c.spawn(w)
 	if err != nil {
 		a.close()
-		return nil, errors.Join(explain(c.Args[0], err), r.Close())
+		return nil, errors.Join(c.explain(err), r.Close())
 	}
 	c.Reaper.add(cmd.Process.Pid)
 	p := &Process{api: a, cmd: cmd, output: newOutput(r, c.Print), exited: make(chan struct{})}
@@ -87,15 +87,27 @@ func (c Command) spawn(output *os.File) (*exec.Cmd, error) {
 }
 
 // explain says why a program did not start, where the system's error misleads.
-func explain(program string, err error) error {
-	switch _, missing := os.Stat(program); {
+func (c Command) explain(err error) error {
+	program := c.Args[0]
+	switch {
+	case c.Dir != "" && !exists(c.Dir):
+		return fmt.Errorf("the function's folder, %s, is missing", c.Dir)
+	case !exists(program):
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("%s is not an executable file; if it is the program, run chmod +x on it", program)
 	case errors.Is(err, syscall.ENOEXEC):
-		return fmt.Errorf("%s is not a program for this machine; build it with GOOS=%s GOARCH=%s", program, runtime.GOOS, runtime.GOARCH)
-	case errors.Is(err, syscall.ENOENT) && missing == nil:
+		return fmt.Errorf("%s is not a program for this machine; build it with GOOS=%s GOARCH=%s, "+
+			"or start a script with #! and no byte order mark", program, runtime.GOOS, runtime.GOARCH)
+	case errors.Is(err, syscall.ENOENT):
 		return fmt.Errorf("%s names an interpreter or a loader that this machine lacks; "+
 			"check a script's #! line and save it with LF line ends, or build a binary with CGO_ENABLED=0", program)
 	}
 	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // wait clears up after the process, and takes its children with it.

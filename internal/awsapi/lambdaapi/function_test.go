@@ -118,7 +118,10 @@ func TestReservedConcurrencyComesOutOfTheAccounts(t *testing.T) {
 		return f.PutFunctionConcurrency(ctx, &lambda.PutFunctionConcurrencyInput{FunctionName: name, ReservedConcurrentExecutions: &n})
 	}
 	wantIn(t, "below its minimum value of [100].", refusal(reserve(901)))
+	revision := f.server.Functions().List()[0].RevisionID
 	must(reserve(900))
+	must(reserve(900))
+	want(t, revision, f.server.Functions().List()[0].RevisionID)
 	want(t, "900 100", *must(f.GetFunctionConcurrency(ctx, &lambda.GetFunctionConcurrencyInput{FunctionName: name})).ReservedConcurrentExecutions,
 		*must(f.GetAccountSettings(ctx, nil)).AccountLimit.UnreservedConcurrentExecutions)
 	must(f.DeleteFunctionConcurrency(ctx, &lambda.DeleteFunctionConcurrencyInput{FunctionName: name}))

@@ -1,6 +1,7 @@
 package lambdaapi
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -55,6 +56,8 @@ func (a api) invocation(r request, limit int64, tooLarge func() error) (runtime.
 		return in, tooLarge()
 	case err != nil:
 		return in, err
+	case bytes.HasPrefix(payload, []byte("\uFEFF")):
+		return in, notJSON("the event starts with a byte order mark; save it as UTF-8 without one")
 	case len(payload) > 0 && !json.Valid(payload):
 		return in, notJSON("Could not parse payload into json: " + json.Unmarshal(payload, new(json.RawMessage)).Error())
 	}

@@ -83,6 +83,8 @@ func TestCurlInvokesTheOnlyFunctionByTheEmulatorsPath(t *testing.T) {
 	f := start(t)
 	want(t, `200 {"a":1}`, f.curl("POST", path, strings.NewReader(`{"a": 1}`)))
 	want(t, `200 {}`, f.curl("POST", path+"/", nil))
+	wantIn(t, "with POST, not GET", f.curl("GET", path, nil))
+	wantIn(t, "byte order mark", f.curl("POST", path, strings.NewReader("\uFEFF{}\r\n")))
 	ok(f.server.Functions().Put(sluice.Function{Name: "other"}))
 	wantIn(t, "404", f.curl("POST", path, nil))
 	wantIn(t, "function other has no local code", f.curl("POST", "/2015-03-31/functions/other/invocations", nil))

@@ -44,6 +44,9 @@ func Routes(r chi.Router, o Options) {
 		r.Method(method, path+"/", h) // as older clients write it
 	}
 	route(post, function+"/invocations", a.invoke)
+	route(get, function+"/invocations", func(w http.ResponseWriter, _ *http.Request) {
+		fail(w, awserr.New(unknownOperation, "a function is invoked with POST, not GET; with curl, add -d '{}'"))
+	})
 
 	route(post, functions, handle(created, a.createFunction))
 	route(get, functions, handle(ok, a.listFunctions))

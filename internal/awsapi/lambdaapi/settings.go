@@ -21,11 +21,11 @@ func (a api) putConcurrency(r request) (in concurrency, err error) {
 	if in.ReservedConcurrentExecutions == nil {
 		return in, required("reservedConcurrentExecutions")
 	}
-	return in, a.Functions.Update(r.function(), func(c *runtime.Config) { c.ReservedConcurrency = in.ReservedConcurrentExecutions })
+	return in, a.Functions.UpdateShared(r.function(), func(c *runtime.Config) { c.ReservedConcurrency = in.ReservedConcurrentExecutions })
 }
 
 func (a api) deleteConcurrency(r request) (none, error) {
-	return none{}, a.Functions.Update(r.function(), func(c *runtime.Config) { c.ReservedConcurrency = nil })
+	return none{}, a.Functions.UpdateShared(r.function(), func(c *runtime.Config) { c.ReservedConcurrency = nil })
 }
 
 type accountSettings struct {
@@ -61,7 +61,7 @@ func (a api) putRecursion(r request) (in recursion, err error) {
 	if in.RecursiveLoop != "Allow" && in.RecursiveLoop != "Terminate" {
 		return in, awserr.Constraint("recursiveLoop", in.RecursiveLoop, "satisfy enum value set: [Terminate, Allow]")
 	}
-	return in, a.Functions.Update(r.function(), func(c *runtime.Config) { c.AllowRecursion = in.RecursiveLoop == "Allow" })
+	return in, a.Functions.UpdateShared(r.function(), func(c *runtime.Config) { c.AllowRecursion = in.RecursiveLoop == "Allow" })
 }
 
 type codeSigning struct {

@@ -58,7 +58,7 @@ func (a api) changeTags(r request) (none, error) {
 		return result
 	}
 	if mappingID == "" {
-		return none{}, a.Functions.Update(resource, func(c *runtime.Config) { c.Tags = changed(c.Tags) })
+		return none{}, a.Functions.UpdateShared(resource, func(c *runtime.Config) { c.Tags = changed(c.Tags) })
 	}
 	// Tagging is not an update, so the visibility timeout is not checked again.
 	_, err = a.Mappings.Update(mappingID, func(c *eventsource.Config) { c.Tags, c.Misaligned = changed(c.Tags), true })
