@@ -226,16 +226,19 @@ func TestMappingCountsArePublishedOnlyWhileItHasEventCount(t *testing.T) {
 	}
 }
 
-func TestEveryListedMetricCanBeRead(t *testing.T) {
+func TestEveryListedMetricCanBeReadAndListedFrom(t *testing.T) {
 	f := newFixture(t, clock.NewManual(noon), 0)
 	must(f.queues.Create(queue.ID{Name: "idle"}, nil, nil))
 	must(f.queues.Create(queue.ID{Name: "abroad", Region: "eu-west-1"}, nil, nil))
 	f.start("orders", "live", "a")(journal.Returned)
-	list := f.List(home, noon)
+	list := slices.Collect(f.List(home, noon, Metric{}))
 	if want := 3*5 + 8; len(list) != want {
 		t.Errorf("listed %d metrics, want %d: %v", len(list), want, list)
 	}
-	for _, m := range list {
+	for i, m := range list {
+		if rest := slices.Collect(f.List(home, noon, m)); fmt.Sprint(rest) != fmt.Sprint(list[i:]) {
+			t.Errorf("from %v: %v", m, rest)
+		}
 		if len(f.Read(home, m, noon, noon.Add(time.Minute), time.Minute)) != 1 {
 			t.Errorf("%v has no data", m)
 		}

@@ -96,6 +96,15 @@ var definitions = [measures]struct{ name, unit string }{
 	provisionedPollers: {"ProvisionedPollers", unitCount},
 }
 
+func measureNamed(name string) (what measure, ok bool) {
+	for what := range measures {
+		if definitions[what].name == name {
+			return what, true
+		}
+	}
+	return 0, false
+}
+
 // A key says what is measured: one namespace and one set of dimensions.
 type key struct {
 	kind      kind

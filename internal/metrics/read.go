@@ -34,12 +34,9 @@ type Datapoint struct {
 // Read returns a metric's periods that have data, oldest first. They are
 // counted from the minute of start, and last a whole number of minutes.
 func (s *Store) Read(scope Scope, metric Metric, start, end time.Time, period time.Duration) []Datapoint {
-	k, known := keyOf(scope, metric)
-	what := measure(0)
-	for what < measures && definitions[what].name != metric.MetricName {
-		what++
-	}
-	if !known || what == measures {
+	k, knownKey := keyOf(scope, metric)
+	what, knownName := measureNamed(metric.MetricName)
+	if !knownKey || !knownName {
 		return nil
 	}
 	now := minuteOf(s.options.Clock.Wall())
@@ -95,37 +92,58 @@ func (sub *subject) gaugeMinutes(what measure, first, last minute) iter.Seq2[min
 	}
 }
 
-// List returns the metrics that have data since a time, in a stable order.
-func (s *Store) List(scope Scope, since time.Time) []Metric {
-	now := minuteOf(s.options.Clock.Wall())
-	var keys []key
-	for _, q := range s.options.Queues.All() {
-		keys = append(keys, key{kind: ofQueue, name: q.ARN()})
-	}
-	s.mu.Lock()
-	for _, sub := range s.active {
-		keys = append(keys, sub.key)
-	}
-	s.mu.Unlock()
-	s.takeReadings(now, keys...)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var list []Metric
-	for _, k := range slices.SortedFunc(maps.Keys(s.subjects), compareKeys) {
-		metric := k.metric()
-		if seen, _ := keyOf(scope, metric); seen != k {
-			continue // a queue of another region or account
-		}
-		for what := range measures {
-			for range s.subjects[k].minutes(what, minuteOf(since), now) {
+// List yields the metrics that have data since a time, in a stable order. It
+// starts at from, or at the first if that is the zero Metric.
+func (s *Store) List(scope Scope, since time.Time, from Metric) iter.Seq[Metric] {
+	return func(yield func(Metric) bool) {
+		firstKey, _ := keyOf(scope, from)
+		firstMeasure, _ := measureNamed(from.MetricName)
+		for _, k := range s.keysFrom(firstKey) {
+			metric := k.metric()
+			if seen, _ := keyOf(scope, metric); seen != k {
+				continue // a queue of another region or account
+			}
+			for _, what := range s.measured(k, minuteOf(since)) {
 				metric.MetricName = definitions[what].name
-				list = append(list, metric)
-				break
+				if (k != firstKey || what >= firstMeasure) && !yield(metric) {
+					return
+				}
 			}
 		}
 	}
-	return list
+}
+
+// keysFrom returns the keys that may have data, in order. A queue has gauges
+// though nothing has happened to it.
+func (s *Store) keysFrom(first key) []key {
+	s.mu.Lock()
+	keys := slices.Collect(maps.Keys(s.subjects))
+	s.mu.Unlock()
+	for _, q := range s.options.Queues.All() {
+		keys = append(keys, key{kind: ofQueue, name: q.ARN()})
+	}
+	keys = slices.DeleteFunc(keys, func(k key) bool { return compareKeys(k, first) < 0 })
+	slices.SortFunc(keys, compareKeys)
+	return slices.Compact(keys)
+}
+
+// measured returns the measures of a subject that have data since a minute.
+func (s *Store) measured(k key, since minute) (found []measure) {
+	now := minuteOf(s.options.Clock.Wall())
+	s.takeReadings(now, k)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sub := s.subjects[k]
+	if sub == nil {
+		return nil
+	}
+	for what := range measures {
+		for range sub.minutes(what, since, now) {
+			found = append(found, what)
+			break
+		}
+	}
+	return found
 }
 
 func compareKeys(a, b key) int {

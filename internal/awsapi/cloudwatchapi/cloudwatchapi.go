@@ -5,9 +5,6 @@ package cloudwatchapi
 import (
 	"context"
 	"net/http"
-	"slices"
-	"strconv"
-	"time"
 
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/clock"
@@ -55,57 +52,8 @@ func scopeOf(ctx context.Context) metrics.Scope {
 	return metrics.Scope{Region: call.Region, Account: call.Account}
 }
 
-// offsetOf reads a NextToken, which counts what the pages before have held.
-func offsetOf(token string) (int, error) {
-	offset, err := strconv.ParseUint(token, 10, 31)
-	if err != nil && token != "" {
-		return 0, awserr.New(invalidNextToken, "The NextToken %q is not one that this server gave.", token)
-	}
-	return int(offset), nil
-}
-
-type listMetricsInput struct {
-	Namespace, MetricName string
-	Dimensions            []metrics.Dimension // one without a Value matches any
-	RecentlyActive        string
-	OwningAccount         string
-	NextToken             string
-}
-
-type listMetricsOutput struct {
-	Metrics   []metrics.Metric
-	NextToken string `json:",omitempty"`
-}
-
-const metricsPerPage = 500
-
-func (s *server) listMetrics(ctx context.Context, in *listMetricsInput) (*listMetricsOutput, error) {
-	offset, err := offsetOf(in.NextToken)
-	if err != nil {
-		return nil, err
-	}
-	within, ok := map[string]time.Duration{"": 14 * 24 * time.Hour, "PT3H": 3 * time.Hour}[in.RecentlyActive]
-	if !ok {
-		return nil, awserr.Invalid("The parameter RecentlyActive must be a value in the set [PT3H].")
-	}
-	scope := scopeOf(ctx)
-	found := slices.DeleteFunc(s.store.List(scope, s.clock.Wall().Add(-within)), func(m metrics.Metric) bool {
-		return !in.matches(m, scope.Account)
-	})
-	out := &listMetricsOutput{Metrics: append([]metrics.Metric{}, found[min(offset, len(found)):]...)}
-	if len(out.Metrics) > metricsPerPage {
-		out.Metrics, out.NextToken = out.Metrics[:metricsPerPage], strconv.Itoa(offset+metricsPerPage)
-	}
-	return out, nil
-}
-
-func (in *listMetricsInput) matches(m metrics.Metric, account string) bool {
-	for _, want := range in.Dimensions {
-		if !slices.ContainsFunc(m.Dimensions, func(d metrics.Dimension) bool { return d.Name == want.Name && allows(want.Value, d.Value) }) {
-			return false
-		}
-	}
-	return allows(in.Namespace, m.Namespace) && allows(in.MetricName, m.MetricName) && allows(in.OwningAccount, account)
+func badToken(token string) error {
+	return awserr.New(invalidNextToken, "The NextToken %q is not one that this server gave.", token)
 }
 
 // allows reports whether an optional filter lets a value through.

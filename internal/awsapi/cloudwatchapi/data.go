@@ -88,6 +88,15 @@ func (q *dataQuery) compile() (of series, stat statistic, err error) {
 	return of, stat, cmp.Or(of.check(), err)
 }
 
+// offsetOf reads a NextToken, which counts what the pages before have held.
+func offsetOf(token string) (int, error) {
+	offset, err := strconv.ParseUint(token, 10, 31)
+	if err != nil && token != "" {
+		return 0, badToken(token)
+	}
+	return int(offset), nil
+}
+
 func (s *server) getMetricData(ctx context.Context, in *getMetricDataInput) (*getMetricDataOutput, error) {
 	offset, err := offsetOf(in.NextToken)
 	if err = cmp.Or(err, in.check()); err != nil {
