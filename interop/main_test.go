@@ -70,21 +70,26 @@ func serve(t *testing.T, args ...string) *server {
 	cmd := exec.CommandContext(t.Context(), "sluice", append([]string{"serve", "--addr", "127.0.0.1:0"}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.dir, s.env, t.Output()
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
-	output := must(cmd.StdoutPipe())
+	s.url = start(t, cmd, must(cmd.StdoutPipe()), ready)
+	s.env = append(s.env, "AWS_ENDPOINT_URL="+s.url)
+	return s
+}
+
+// start runs a server until the test ends, and returns the URL that announcement
+// finds in its output.
+func start(t *testing.T, cmd *exec.Cmd, output io.Reader, announcement *regexp.Regexp) string {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() }) // its error is the cancellation
-
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if found := ready.FindStringSubmatch(lines.Text()); found != nil {
+	for lines := bufio.NewScanner(output); lines.Scan(); t.Log(lines.Text()) {
+		if found := announcement.FindStringSubmatch(lines.Text()); found != nil {
 			go func() { _, _ = io.Copy(io.Discard, output) }()
-			s.url, s.env = found[1], append(s.env, "AWS_ENDPOINT_URL="+found[1])
-			return s
+			return found[1]
 		}
 	}
-	t.Fatal("sluice ended before it was ready")
-	return nil
+	t.Fatalf("%s ended before it was ready", cmd)
+	return ""
 }
 
 // try runs one of the installed clients, and returns what it printed. It never

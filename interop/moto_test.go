@@ -3,8 +3,6 @@
 package interop_test
 
 import (
-	"bufio"
-	"io"
 	"os/exec"
 	"regexp"
 	"testing"
@@ -17,19 +15,7 @@ var motoReady = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)`)
 // moto starts that emulator on a free port, and returns its endpoint.
 func moto(t *testing.T) string {
 	cmd := exec.CommandContext(t.Context(), "moto_server", "--host", "127.0.0.1", "--port", "0")
-	output := must(cmd.StderrPipe())
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() }) // its error is the cancellation
-	for lines := bufio.NewScanner(output); lines.Scan(); t.Log(lines.Text()) {
-		if found := motoReady.FindStringSubmatch(lines.Text()); found != nil {
-			go func() { _, _ = io.Copy(io.Discard, output) }()
-			return found[1]
-		}
-	}
-	t.Fatal("moto ended before it was ready")
-	return ""
+	return start(t, cmd, must(cmd.StderrPipe()), motoReady)
 }
 
 func TestTwoWorkersShareAQueueOnMoto(t *testing.T) {
