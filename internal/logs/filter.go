@@ -122,7 +122,10 @@ func (s *scanner) text(bare *regexp.Regexp, what string) (text string, quoted bo
 	if m := s.match(bare); m != nil {
 		return m[0], false, nil
 	}
-	return "", false, s.expected(what + ", with its quotes closed,")
+	if strings.HasPrefix(s.rest, `"`) {
+		return "", false, fmt.Errorf("%s has no closing quote", s.rest)
+	}
+	return "", false, s.expected(what)
 }
 
 // regex takes the rest of a %regular expression%.

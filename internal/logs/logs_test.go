@@ -127,7 +127,8 @@ func TestFilterPatterns(t *testing.T) {
 func TestAPatternThatCannotBeHonouredIsRefused(t *testing.T) {
 	for pattern, want := range map[string]string{
 		`[ip, user, ...]`:         "space-delimited",
-		`"open`:                   "quotes closed",
+		`"open`:                   "no closing quote",
+		`{ $.a == 1 }`:            `expected a value at "= 1 }"`,
 		`%open`:                   "closing %",
 		`%(a|b)%`:                 "no parentheses",
 		`%[%`:                     "missing closing ]",

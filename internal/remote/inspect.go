@@ -43,7 +43,7 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 	for pages := lambda.NewListEventSourceMappingsPaginator(client, &lambda.ListEventSourceMappingsInput{EventSourceArn: &q.arn}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return s, fmt.Errorf("list the mappings of %s: %w", q.arn, err)
+			return s, fmt.Errorf("list the mappings of %s: %w", q.arn, cause(err))
 		}
 		for _, m := range page.EventSourceMappings {
 			s.Mappings = append(s.Mappings, mappingOf(m))
@@ -57,8 +57,9 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 		if _, gone := errors.AsType[*lambdatypes.ResourceNotFoundException](err); gone {
 			q.log.Warn("a mapping's function does not exist", "mapping", m.UUID, "function", m.Function)
 			continue
-		} else if err != nil {
-			return s, fmt.Errorf("read the function %s: %w", m.Function, err)
+		}
+		if err != nil {
+			return s, fmt.Errorf("read the function %s: %w", m.Function, cause(err))
 		}
 		s.Functions = append(s.Functions, f)
 	}
@@ -126,7 +127,7 @@ func (q *Queue) function(ctx context.Context, client *lambda.Client, m eventsour
 		f.FailureTarget = aws.ToString(config.DeadLetterConfig.TargetArn)
 	}
 	if f.Durations, err = q.durations(ctx, f.Name); err != nil {
-		q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", err)
+		q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", cause(err))
 	}
 	return f, nil
 }

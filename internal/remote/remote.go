@@ -79,7 +79,7 @@ func (q *Queue) attributes(ctx context.Context, queueURL string) (map[string]str
 		QueueUrl: &queueURL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read the queue %s in %s: %w", queueURL, q.client.Options().Region, err)
+		return nil, fmt.Errorf("read the queue %s in %s: %w", queueURL, q.client.Options().Region, cause(err))
 	}
 	return out.Attributes, nil
 }

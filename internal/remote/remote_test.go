@@ -123,6 +123,19 @@ func TestAnOutageIsLoggedEverMoreRarelyAndSoIsItsEnd(t *testing.T) {
 	}
 }
 
+func TestAnErrorGivesItsCauseAndNotTheSDKsLayers(t *testing.T) {
+	e := newElsewhere(t, "orders", nil)
+	_, err := Open(t.Context(), e.url+"-typo", Options{})
+	want := "read the queue " + e.url + "-typo in us-east-1: AWS.SimpleQueueService.NonExistentQueue: The specified queue does not exist."
+	if fmt.Sprint(err) != want {
+		t.Errorf("got  %v\nwant %s", err, want)
+	}
+	e.down.Store(true)
+	if _, err = e.Source(clock.New(0), nil).Receive(t.Context(), 1, time.Second); err == nil || strings.Contains(e.log.String(), "StatusCode") {
+		t.Errorf("an outage gave the error %v and the log %q", err, &e.log)
+	}
+}
+
 func clientOf(endpoint, key string) *sqs.Client {
 	return sqs.New(sqs.Options{BaseEndpoint: &endpoint, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider(key, "test", "")})
 }

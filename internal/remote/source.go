@@ -85,7 +85,7 @@ func (s *source) report(err error) {
 	s.mu.Unlock()
 	switch {
 	case err != nil && before&(before+1) == 0: // the 1st, 2nd, 4th, 8th
-		s.log.Warn("cannot receive; trying again", "queue", s.url, "failures", before+1, "error", err)
+		s.log.Warn("cannot receive; trying again", "queue", s.url, "failures", before+1, "error", cause(err))
 	case err == nil && before > 0:
 		s.log.Info("receiving again", "queue", s.url)
 	}
@@ -160,7 +160,7 @@ func (s *source) deleteBatch(ctx context.Context, handles []string) error {
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	out, err := s.client.DeleteMessageBatch(call, in)
-	if err == nil {
+	if err = cause(err); err == nil {
 		deleted := journal.Event{Kind: journal.Deleted}
 		for _, entry := range out.Successful {
 			deleted.Messages = append(deleted.Messages, messages[aws.ToString(entry.Id)])
