@@ -193,12 +193,12 @@ func (q *Queue) move(task *MoveTask, upTo int) error {
 			}
 			return nil
 		}
-		content, err := q.content(m)
+		described, err := q.describe(m)
 		if err != nil {
 			return err
 		}
 		bytes += m.Size
-		moved := q.describe(m, content).Message
+		moved := described[0].Message
 		q.drop(m)
 		destination.settle()
 		ref := m.ref()

@@ -51,13 +51,13 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 			if spent += m.Size / bytesPerRun; m.content == nil {
 				spent += storeReadAs
 			}
-			var content *Message
-			if content, err = q.content(m); err != nil {
+			var described []Delivery
+			if described, err = q.describe(m); err != nil {
 				return
 			}
-			if text := options.Contains; strings.Contains(content.Body, text) || strings.Contains(m.ID, text) ||
+			if d, text := described[0], options.Contains; strings.Contains(d.Body, text) || strings.Contains(m.ID, text) ||
 				strings.Contains(m.Group, text) {
-				found = append(found, q.peeked(m, content))
+				found = append(found, peeked(m, d))
 			}
 		}
 		if m == nil {
@@ -67,8 +67,8 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 	return found, next, err
 }
 
-func (q *Queue) peeked(m *message, content *Message) Peeked {
-	p := Peeked{Delivery: q.describe(m, content), Phase: phaseNames[m.Phase]}
+func peeked(m *message, d Delivery) Peeked {
+	p := Peeked{Delivery: d, Phase: phaseNames[m.Phase]}
 	if m.group.all.oldest == m {
 		p.Behind = countsOf(m.group.counts).Total() - 1
 	}

@@ -115,21 +115,14 @@ func (q *Queue) misses() bool {
 }
 
 func (q *Queue) receive(options *ReceiveOptions) ([]Delivery, error) {
-	var deliveries []Delivery
 	taken := make([]*message, 0, MaxBatch)
-	for m := q.next(); m != nil && len(deliveries) < options.Max && q.counts[inFlight] < maxInFlight; {
+	for m := q.next(); m != nil && len(taken) < options.Max && q.counts[inFlight] < maxInFlight; {
 		if q.divert(m) {
 			m = q.next()
 			continue
 		}
-		content, err := q.content(m)
-		if err != nil {
-			return nil, err
-		}
 		delivered := q.lease(m, *options.VisibilityTimeout)
 		if delivered {
-			deliveries = append(slices.Grow(deliveries, min(options.Max-len(deliveries), 1+q.counts[visible])),
-				q.delivery(m, content))
 			taken = append(taken, m)
 		}
 		// A FIFO receive takes all that it can from one group before the next.
@@ -138,7 +131,7 @@ func (q *Queue) receive(options *ReceiveOptions) ([]Delivery, error) {
 		}
 	}
 	q.noteAttempt(options.AttemptID, taken)
-	return deliveries, nil
+	return q.deliver(taken)
 }
 
 // lease counts a receive and hides the message. It reports false if a fault
@@ -166,23 +159,13 @@ func (q *Queue) duplicates(messageID string, receiveCount int) bool {
 	return !q.fifo && q.service.options.Faults.Strikes(fault.Duplicate, messageID, receiveCount)
 }
 
-func (q *Queue) delivery(m *message, content *Message) Delivery {
-	d := q.describe(m, content)
-	d.ReceiptHandle = q.encodeReceipt(receipt{m.ID, m.Sequence, m.ReceiveCount})
-	return d
-}
-
-func (q *Queue) describe(m *message, content *Message) Delivery {
-	d := Delivery{
-		Message: *content, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
-		DeadLetterSource: m.DeadLetterSource, ReceiveCount: m.ReceiveCount,
-		SentAt: toTime(m.SentAt), FirstReceivedAt: toTime(m.FirstReceivedAt), VisibleAt: toTime(m.VisibleAt),
+// deliver describes messages that are in flight, with their receipt handles.
+func (q *Queue) deliver(messages []*message) ([]Delivery, error) {
+	deliveries, err := q.describe(messages...)
+	for i, m := range messages[:len(deliveries)] {
+		deliveries[i].ReceiptHandle = q.encodeReceipt(receipt{m.ID, m.Sequence, m.ReceiveCount})
 	}
-	d.GroupID, d.SenderID = m.Group, cmp.Or(d.SenderID, q.id.Account)
-	if q.fifo && m.DeadLetterSource != "" {
-		d.DeduplicationID = m.ID
-	}
-	return d
+	return deliveries, err
 }
 
 // attempted is a message as a receive attempt left it.
@@ -212,17 +195,12 @@ func (q *Queue) repeatable(id string) bool {
 
 // repeat gives an attempt's messages again, with the same handles and a fresh timeout.
 func (q *Queue) repeat(options *ReceiveOptions) ([]Delivery, error) {
-	var deliveries []Delivery
-	attempt := q.attempts.values[options.AttemptID]
-	for i, a := range attempt {
-		content, err := q.content(a.message)
-		if err != nil {
-			return nil, err
-		}
+	var taken []*message
+	for _, a := range q.attempts.values[options.AttemptID] {
 		q.hide(a.message, q.service.op.now+int64(*options.VisibilityTimeout))
 		q.record(journal.Event{Kind: journal.VisibilityChanged}, a.refWithDeadline())
-		attempt[i].turn = a.Turn
-		deliveries = append(deliveries, q.delivery(a.message, content))
+		taken = append(taken, a.message)
 	}
-	return deliveries, nil
+	q.noteAttempt(options.AttemptID, taken)
+	return q.deliver(taken)
 }

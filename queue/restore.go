@@ -46,23 +46,6 @@ func (q *Queue) writeDocument() {
 	}
 }
 
-// content returns a message's content, from the store if it is not in memory.
-func (q *Queue) content(m *message) (*Message, error) {
-	if m.content != nil {
-		return m.content, nil
-	}
-	content := new(Message)
-	row, err := q.service.options.Store.Row(catalog.Contents, m.Key)
-	if err == nil {
-		err = codec.Decode(row, content)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read message %s of queue %s: %w", m.ID, q.id.Name, err)
-	}
-	content.GroupID = m.Group
-	return content, nil
-}
-
 // restore rebuilds the queues from the store. It leaves every body there.
 func (s *Service) restore() error {
 	documents, err := s.documents().Load()

@@ -1,139 +1,118 @@
 package store
 
 import (
-	"context"
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/catalog"
 )
+
+// The log keeps this many bytes of records. That bounds the work of opening after
+// a crash, and is long enough that most messages, and most events, are gone
+// before their block is folded.
+const defaultLogLimit = 96 << 20
 
 // recover folds the log that a crash left.
 func (db *DB) recover() error {
-	t := newTail()
-	for records, err := range db.values("SELECT value FROM log ORDER BY key") {
-		if err == nil {
-			records, err = unpack(records)
-		}
+	for records, err := range db.unpacked("SELECT value FROM log ORDER BY key") {
 		if err != nil {
 			return err
 		}
-		t.records.Write(records)
+		if !whole(records) {
+			return errDamaged
+		}
+		db.index.add(records)
 	}
-	return db.fold(t)
+	return db.transaction(func() error { return db.fold(0) })
 }
 
-// fold applies a tail to the tables and empties the log, in one transaction.
-func (db *DB) fold(t *tail) error {
-	if err := t.index(); err != nil || t.records.Len() == 0 {
-		return err
-	}
-	return db.transaction(func() error {
-		// First, so that the tables can have its pages.
-		if err := db.exec("DELETE FROM log"); err != nil {
+// fold shortens the log to keep bytes, or a block less. What is still wanted of
+// its oldest rows moves to the tables.
+func (db *DB) fold(keep int) error {
+	for db.index.size > keep {
+		if err := db.removeRows(1); err != nil { // first, as a later record may bring a row back
 			return err
 		}
-		for kind, rows := range t.rows {
-			if err := db.foldRows(t, tables[kind], rows); err != nil {
+		blocks, current := db.index.takeOldest(blockSize)
+		if err := db.foldEvents(blocks); err != nil {
+			return err
+		}
+		if err := db.exec("DELETE FROM log WHERE key < (SELECT min(key) FROM log) + ?", blocks); err != nil {
+			return err
+		}
+		for kind, records := range current {
+			if err := db.putRows(catalog.RowKind(kind), records); err != nil {
 				return err
 			}
 		}
-		if err := db.foldDocuments(t.documents); err != nil {
+	}
+	return nil
+}
+
+// foldEvents stores the events of the log's oldest rows as one run. A run's key
+// is where it ends, in bytes, if the journal were laid end to end.
+func (db *DB) foldEvents(blocks int) error {
+	if db.index.events >= db.journalLimit { // the rest of the log has a whole journal
+		return db.exec("DELETE FROM journal")
+	}
+	var run []byte
+	for records, err := range db.unpacked("SELECT value FROM log ORDER BY key LIMIT ?", blocks) {
+		if err != nil {
 			return err
 		}
-		return db.foldJournal(t)
-	})
+		for _, r := range recordsIn(records) {
+			if r.kind() == eventKind {
+				run = append(run, r.value()...)
+			}
+		}
+	}
+	if len(run) == 0 {
+		return nil
+	}
+	if err := db.exec("INSERT INTO journal SELECT coalesce(max(key), 0) + ?, ? FROM journal", len(run), db.pack(run)); err != nil {
+		return err
+	}
+	return db.exec("DELETE FROM journal WHERE key <= (SELECT max(key) FROM journal) - ?", db.journalLimit)
 }
 
 // A statement for each row would take twice as long.
-const tuplesAtOnce = 32
+const rowsAtOnce = 32
 
-func (db *DB) foldRows(t *tail, table string, rows map[uint64]change) error {
-	var written, removed []uint64
-	size := 1
-	for key, c := range rows {
-		if c.start < c.end {
-			written, size = append(written, key), size+c.end-c.start
-		} else {
-			removed = append(removed, key)
+func (db *DB) putRows(kind catalog.RowKind, records []record) error {
+	for some := range slices.Chunk(records, rowsAtOnce) {
+		args := make([]any, 0, 2*len(some))
+		db.sealed = db.sealed[:0]
+		for _, r := range some {
+			start := len(db.sealed)
+			db.sealed = db.sealer.seal(db.sealed, r.value())
+			args = append(args, int64(r.key()), db.sealed[start:])
 		}
-	}
-	err := db.execEach("DELETE FROM "+table+" WHERE key IN (%s)", "?", tuplesAtOnce, removed, func(args []any, key uint64) []any {
-		return append(args, int64(key))
-	})
-	if err != nil {
-		return err
-	}
-	atOnce := min(tuplesAtOnce, 1+statementSize*len(written)/size)
-	return db.execEach("REPLACE INTO "+table+" (key, value) VALUES %s", "(?,?)", atOnce, written, func(args []any, key uint64) []any {
-		if len(args) == 0 {
-			db.sealed = db.sealed[:0] // the last statement is done with it
-		}
-		start := len(db.sealed)
-		db.sealed = db.sealer.seal(db.sealed, t.value(rows[key]))
-		return append(args, int64(key), db.sealed[start:])
-	})
-}
-
-// execEach runs a statement whose %s is a list of tuples, one for each key, in
-// key order.
-func (db *DB) execEach(statement, tuple string, atOnce int, keys []uint64, bind func(args []any, key uint64) []any) error {
-	slices.Sort(keys)
-	var args []any
-	for len(keys) > 0 {
-		n := min(atOnce, len(keys))
-		prepared, err := db.conn.PrepareContext(context.Background(), fmt.Sprintf(statement, strings.Repeat(","+tuple, n)[1:]))
-		if err != nil {
-			return err
-		}
-		for ; len(keys) >= n && err == nil; keys = keys[n:] {
-			args = args[:0]
-			for _, key := range keys[:n] {
-				args = bind(args, key)
-			}
-			_, err = prepared.Exec(args...)
-		}
-		if prepared.Close(); err != nil {
+		if err := db.exec("REPLACE INTO "+tables[kind]+" VALUES "+strings.Repeat(",(?,?)", len(some))[1:], args...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (db *DB) foldDocuments(documents []document) error {
-	type name struct{ kind, key string }
-	done := map[name]bool{}
-	for _, d := range slices.Backward(documents) {
-		var err error
-		switch {
-		case done[name{d.Kind, d.Key}]:
-		case d.Value == nil:
-			err = db.exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.Kind, d.Key)
-		default:
-			err = db.exec("REPLACE INTO documents VALUES (?, ?, ?)", d.Kind, d.Key, db.sealer.seal(nil, d.Value))
-		}
-		if err != nil {
-			return err
-		}
-		done[name{d.Kind, d.Key}] = true
-	}
-	return nil
-}
-
-// foldJournal stores events in runs.
-func (db *DB) foldJournal(t *tail) error {
-	var run []byte
-	for i, event := range t.events {
-		if run = append(run, t.value(event)...); len(run) < statementSize && i < len(t.events)-1 {
+// removeRows deletes the rows that are due to go, from each table that has atLeast of them.
+func (db *DB) removeRows(atLeast int) error {
+	for kind, keys := range db.index.removed {
+		if len(keys) < atLeast {
 			continue
 		}
-		if err := db.exec("INSERT INTO journal (size, value) VALUES (?, ?)", len(run), db.pack(run)); err != nil {
+		db.index.removed[kind] = keys[:0]
+		if err := db.exec("DELETE FROM "+tables[kind]+" WHERE "+keyInList, list(keys)); err != nil {
 			return err
 		}
-		run = run[:0]
 	}
-	// The newest run always stays, since it says where the numbering has got to.
-	return db.exec(`
-		DELETE FROM journal WHERE key IN (
-			SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS kept FROM journal)
-			WHERE kept > ? AND key < (SELECT max(key) FROM journal))`, db.journalLimit)
+	return nil
+}
+
+// keyInList takes any number of keys as one argument, which list makes.
+const keyInList = "key IN (SELECT value FROM json_each(?))"
+
+func list(keys []uint64) string {
+	array, _ := json.Marshal(keys) // numbers cannot fail
+	return string(array)
 }

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/klauspost/compress/s2"
+import (
+	"iter"
+
+	"github.com/klauspost/compress/s2"
+)
 
 // pack returns the stored form of a log row or a run of events, which is valid
 // until the next call. Both repeat themselves, and a byte costs SQLite several
@@ -11,11 +15,18 @@ func (db *DB) pack(value []byte) []byte {
 	return db.sealed
 }
 
-// unpack takes what the sealer has opened.
-func unpack(compressed []byte) ([]byte, error) {
-	value, err := s2.Decode(nil, compressed)
-	if err != nil {
-		return nil, errDamaged
+// unpacked is values for what pack has stored. Each is the caller's to keep.
+func (db *DB) unpacked(query string, args ...any) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for value, err := range db.values(query, args...) {
+			if err == nil {
+				if value, err = s2.Decode(nil, value); err != nil {
+					err = errDamaged
+				}
+			}
+			if !yield(value, err) || err != nil {
+				return
+			}
+		}
 	}
-	return value, nil
 }

@@ -1,13 +1,11 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/sluice/sluice/internal/catalog"
 )
@@ -30,61 +28,58 @@ func (db *DB) Rows(kind catalog.RowKind) iter.Seq2[[]byte, error] {
 	}
 }
 
-// Row returns the value last written for a key, committed or not.
-func (db *DB) Row(kind catalog.RowKind, key uint64) ([]byte, error) {
-	db.turn.Lock() // or a fold could be carrying the row from the tail to its table
+// Values returns the values of rows that are written only once, committed or not.
+func (db *DB) Values(kind catalog.RowKind, keys []uint64) ([][]byte, error) {
+	db.turn.Lock()
 	defer db.turn.Unlock()
-	db.mu.Lock()
-	err := cmp.Or(db.err, db.tail.index())
-	value := db.tail.value(db.tail.rows[kind][key])
-	db.mu.Unlock()
-	if len(value) > 0 || err != nil {
-		return bytes.Clone(value), err // the tail's buffer is used again
+	if err := db.failure(); err != nil {
+		return nil, err
 	}
-	var stored []byte
-	if err = db.selectRow[kind].QueryRow(int64(key)).Scan(&stored); errors.Is(err, sql.ErrNoRows) {
-		return nil, db.readError(err)
-	} else if err == nil {
-		value, err = db.sealer.open(stored)
+	values := make([][]byte, len(keys))
+	missing, err := db.lookUp(kind, keys, values)
+	if missing { // so some are still queued
+		if err := db.commit(db.logLimit); err != nil {
+			return nil, err
+		}
+		if missing, err = db.lookUp(kind, keys, values); missing {
+			return nil, db.readError(sql.ErrNoRows)
+		}
 	}
 	if err != nil { // its queue could never get past it, and a mapping has nobody to tell
-		db.mu.Lock()
-		defer db.mu.Unlock()
 		return nil, db.fail(db.readError(err))
 	}
-	return value, nil
+	return values, nil
+}
+
+// lookUp sets the value of each key that the log or the table has.
+func (db *DB) lookUp(kind catalog.RowKind, keys []uint64, values [][]byte) (missing bool, err error) {
+	for i, key := range keys {
+		values[i] = db.index.value(kind, key)
+	}
+	isMissing := func(value []byte) bool { return value == nil }
+	if !slices.ContainsFunc(values, isMissing) {
+		return false, nil
+	}
+	err = eachKeyed(db, "SELECT key, value FROM "+tables[kind]+" WHERE "+keyInList, list(keys), func(key uint64, value []byte) {
+		values[slices.Index(keys, key)] = value
+	})
+	return err == nil && slices.ContainsFunc(values, isMissing), err
 }
 
 // Documents returns the documents of one kind, by key.
 func (db *DB) Documents(kind string) (map[string][]byte, error) {
 	documents := map[string][]byte{}
 	return documents, db.read(func() error {
-		rows, err := db.conn.QueryContext(context.Background(), "SELECT key, value FROM documents WHERE kind = ?", kind)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var key string
-			var stored []byte
-			if err := rows.Scan(&key, &stored); err != nil {
-				return err
-			}
-			if documents[key], err = db.sealer.open(stored); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
+		return eachKeyed(db, "SELECT key, value FROM documents WHERE kind = ?", kind, func(key string, value []byte) {
+			documents[key] = value
+		})
 	})
 }
 
 // Journal returns the stored events, oldest first, in runs of whole events.
 func (db *DB) Journal() (runs [][]byte, err error) {
 	err = db.read(func() error {
-		for run, err := range db.values("SELECT value FROM journal ORDER BY key") {
-			if err == nil {
-				run, err = unpack(run)
-			}
+		for run, err := range db.unpacked("SELECT value FROM journal ORDER BY key") {
 			if err != nil {
 				return err
 			}
@@ -99,7 +94,7 @@ func (db *DB) Journal() (runs [][]byte, err error) {
 func (db *DB) read(query func() error) error {
 	db.turn.Lock()
 	defer db.turn.Unlock()
-	if err := db.commit(true); err != nil {
+	if err := db.commit(0); err != nil {
 		return err
 	}
 	if err := query(); err != nil {
@@ -112,11 +107,33 @@ func (db *DB) readError(err error) error {
 	return fmt.Errorf("read the data directory %s: %w", db.dir, explain(err))
 }
 
+// eachKeyed gives use each key and opened value that a query selects.
+func eachKeyed[K any](db *DB, query string, arg any, use func(key K, value []byte)) error {
+	rows, err := db.conn.QueryContext(context.Background(), query, arg)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var key K
+	var stored []byte
+	for rows.Next() {
+		if err := rows.Scan(&key, &stored); err != nil {
+			return err
+		}
+		value, err := db.sealer.open(stored)
+		if err != nil {
+			return err
+		}
+		use(key, value)
+	}
+	return rows.Err()
+}
+
 // values yields the opened values that a query selects, each valid until the
 // next. It ends with the first error.
-func (db *DB) values(query string) iter.Seq2[[]byte, error] {
+func (db *DB) values(query string, args ...any) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		rows, err := db.conn.QueryContext(context.Background(), query)
+		rows, err := db.conn.QueryContext(context.Background(), query, args...)
 		if err != nil {
 			yield(nil, err)
 			return

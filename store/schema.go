@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	_ "github.com/mattn/go-sqlite3" // registers the driver
@@ -24,7 +25,7 @@ var migrations = []string{`
 	CREATE TABLE contents       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE deduplications (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE counters       (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
-	CREATE TABLE journal        (key INTEGER PRIMARY KEY, size INTEGER NOT NULL, value BLOB NOT NULL) STRICT;
+	CREATE TABLE journal        (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE key_proof      (key INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 	CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, key)) STRICT;
 `}
@@ -36,17 +37,14 @@ var tables = [catalog.RowKinds]string{
 	catalog.Counters:       "counters",
 }
 
-// With one connection, exclusive locking saves several system calls a commit.
-// Checkpoints sync the disk, so they are kept to one in 32 MB. Syncing is off only
-// while a new, empty file is set up.
+// Syncing is off only while a new, empty file is set up.
 const pragmas = `
-	PRAGMA locking_mode = EXCLUSIVE;
 	PRAGMA synchronous = OFF;
 	PRAGMA page_size = 8192;
 	PRAGMA temp_store = MEMORY;
 	PRAGMA journal_mode = WAL;
 	PRAGMA synchronous = NORMAL;
-	PRAGMA wal_autocheckpoint = 4096;
+	PRAGMA wal_autocheckpoint = 0;
 	PRAGMA journal_size_limit = 67108864;
 `
 
@@ -59,7 +57,7 @@ func (db *DB) connect(path string) error {
 		return fmt.Errorf("a newer sluice wrote it (format %d, and this one reads up to %d); "+
 			"upgrade sluice, or choose another directory", version, len(migrations))
 	}
-	if db.pool, err = openSQLite(path, "rw"); err != nil {
+	if db.pool, err = openSQLite(path, readWrite()); err != nil {
 		return err
 	}
 	if db.conn, err = db.pool.Conn(context.Background()); err != nil {
@@ -79,7 +77,7 @@ func formatVersion(path string) (version int, err error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return 0, os.WriteFile(path, nil, 0o600)
 	}
-	reader, err := openSQLite(path, "ro")
+	reader, err := openSQLite(path, "mode=ro")
 	if err != nil {
 		return 0, err
 	}
@@ -88,9 +86,19 @@ func formatVersion(path string) (version int, err error) {
 	return version, err
 }
 
-func openSQLite(path, mode string) (*sql.DB, error) {
+// readWrite returns the options of the store's two connections. Where SQLite can,
+// it locks the file once for both, which saves several system calls a commit.
+func readWrite() string {
+	const options = "mode=rw&_stmt_cache_size=160"
+	if runtime.GOOS == "windows" {
+		return options
+	}
+	return options + "&vfs=unix-excl"
+}
+
+func openSQLite(path, options string) (*sql.DB, error) {
 	escaped := url.URL{Path: filepath.ToSlash(path)}
-	return sql.Open("sqlite3", "file:"+escaped.EscapedPath()+"?_mutex=no&mode="+mode)
+	return sql.Open("sqlite3", "file:"+escaped.EscapedPath()+"?_mutex=no&"+options)
 }
 
 func (db *DB) exec(statement string, args ...any) error {

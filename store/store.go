@@ -3,9 +3,9 @@
 //
 // Writes are queued in memory, in order. The first caller of [DB.Sync] commits
 // all that are queued, as one row appended to the table "log"; those who arrive
-// meanwhile share the next commit. When the log has grown, it is folded into the
-// tables, and most messages are gone before then and never reach them. Opening
-// folds what a crash left, so reads see only tables.
+// meanwhile share the next commit. Once the log is long, each commit also folds
+// its oldest rows into the tables. Most messages are gone by then, and never
+// reach them. Opening folds what a crash left.
 //
 // A commit survives the death of the process. It is not synced to the disk, so a
 // power cut may lose the last commits, though never part of one.
@@ -15,7 +15,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -26,7 +25,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -45,20 +43,22 @@ type DB struct {
 	lock         *flock.Flock
 	sealer       sealer
 	journalLimit int
+	logLimit     int
 	failed       chan struct{}
 
-	// There is one connection, used by whoever holds turn.
-	turn               sync.Mutex
-	pool               *sql.DB
+	// Locks are taken in this order.
+	checkpointing sync.Mutex
+	pool          *sql.DB // has a connection for checkpoints; nil once closed
+
+	turn               sync.Mutex // guards the connection that reads and writes
 	conn               *sql.Conn
-	appendLog          *sql.Stmt
-	selectRow          [catalog.RowKinds]*sql.Stmt
-	spare              *tail  // takes over at the next fold
-	compressed, sealed []byte // pack's buffers
+	index              *index
+	spare              *batch // takes over at the next commit
+	compressed, sealed []byte // buffers
 
 	mu         sync.Mutex // guards the fields below; never held during I/O
 	committed  sync.Cond
-	tail       *tail
+	batch      *batch
 	queued     uint64 // counts writes
 	synced     uint64 // how many of them are committed
 	committing bool
@@ -80,8 +80,10 @@ func Open(dir string, options Options) (*DB, error) {
 		lock:         flock.New(filepath.Join(dir, "lock")),
 		journalLimit: cmp.Or(options.JournalLimit, journal.DefaultLimit),
 		failed:       make(chan struct{}),
-		tail:         newTail(),
-		spare:        newTail(),
+		logLimit:     defaultLogLimit,
+		index:        newIndex(),
+		batch:        new(batch),
+		spare:        new(batch),
 	}
 	db.committed.L = &db.mu
 	if err := db.open(options.Key); err != nil {
@@ -109,14 +111,6 @@ func (db *DB) open(key []byte) (err error) {
 	if err := db.checkKey(); err != nil {
 		return err
 	}
-	if db.appendLog, err = db.conn.PrepareContext(context.Background(), "INSERT INTO log (value) VALUES (?)"); err != nil {
-		return err
-	}
-	for kind, table := range tables {
-		if db.selectRow[kind], err = db.conn.PrepareContext(context.Background(), "SELECT value FROM "+table+" WHERE key = ?"); err != nil {
-			return err
-		}
-	}
 	return db.recover()
 }
 
@@ -137,14 +131,22 @@ func makeDirectory(dir string) error {
 // Sync returns the cause.
 func (db *DB) Failed() <-chan struct{} { return db.failed }
 
+func (db *DB) failure() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.err
+}
+
 // Close commits what is queued and unlocks the directory. It is safe to repeat.
 func (db *DB) Close() error {
+	db.checkpointing.Lock()
+	defer db.checkpointing.Unlock()
 	db.turn.Lock()
 	defer db.turn.Unlock()
 	if db.pool == nil {
 		return nil
 	}
-	err := db.commit(true)
+	err := db.commit(0)
 	if err == nil {
 		db.shrink()
 	}
@@ -158,12 +160,6 @@ func (db *DB) Close() error {
 
 func (db *DB) release() error {
 	var errs []error
-	// SQLite keeps the file locked until its last statement is closed.
-	for _, statement := range append(db.selectRow[:], db.appendLog) {
-		if statement != nil {
-			errs = append(errs, statement.Close())
-		}
-	}
 	if db.conn != nil {
 		errs = append(errs, db.conn.Close())
 	}

@@ -75,31 +75,55 @@ func wantRefusal(t *testing.T, dir string, options store.Options, want string) {
 	}
 }
 
+func count(t *testing.T, db *store.DB, table string) int {
+	t.Helper()
+	n, err := db.Count(table)
+	must(t, err)
+	return n
+}
+
+// Each step writes, rewrites or removes a row, small or large. A row that is
+// removed may come back.
 func TestWhatWasSyncedIsThereAfterCrashesAndFolds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	dir, model, next := t.TempDir(), map[uint64]string{}, uint64(0)
+	rewritten := map[uint64]bool{}
 	db := open(t, dir, store.Options{})
-	for step := range 3000 {
-		row := catalog.Row{Kind: catalog.Contents, Key: next - min(next, random.Uint64N(40)), Value: fmt.Sprint("step ", step)}
-		if _, live := model[row.Key]; !live {
-			next++
+	for step := range 6000 {
+		db.LimitLog(300_000)
+		row := catalog.Row{Kind: catalog.Contents, Value: fmt.Sprint(step, strings.Repeat(".", random.IntN(5000)))}
+		if next == 0 || random.IntN(3) == 0 {
 			row.Key, row.New = next, true
-		} else if random.IntN(2) == 0 {
+			next++
+		} else if row.Key = next - 1 - random.Uint64N(min(next, 300)); random.IntN(2) == 0 {
 			row.Value = nil
 		}
 		db.Write([]catalog.Row{row})
 		if delete(model, row.Key); row.Value != nil {
 			model[row.Key] = row.Value.(string)
 		}
-		if want, live := model[next/2]; live { // whether it is committed, folded or neither
-			if row, err := db.Row(catalog.Contents, next/2); text(t, row, err) != want {
-				t.Fatalf("step %d: row %d is %q, want %q", step, next/2, row, want)
+		rewritten[row.Key] = !row.New
+
+		// They may be queued, in the log or in the table.
+		keys := slices.DeleteFunc(slices.Compact([]uint64{next - 1, (next - 1) * 9 / 10, (next - 1) / 2}), func(key uint64) bool {
+			return rewritten[key] || model[key] == ""
+		})
+		if random.IntN(8) == 0 {
+			values, err := db.Values(catalog.Contents, keys)
+			must(t, err)
+			for i, key := range keys {
+				if got := text(t, values[i], nil); got != model[key] {
+					t.Fatalf("step %d: row %d is %.9q, want %.9q", step, key, got, model[key])
+				}
 			}
 		}
-		if step%300 != 299 {
+		if random.IntN(10) == 0 {
+			must(t, db.Sync())
+		}
+		if step%1000 != 999 {
 			continue
 		}
-		if must(t, db.Sync()); step%600 == 299 {
+		if must(t, db.Sync()); step%3000 != 2999 {
 			dir = crashed(t, dir)
 			db = open(t, dir, store.Options{})
 		}
@@ -108,24 +132,29 @@ func TestWhatWasSyncedIsThereAfterCrashesAndFolds(t *testing.T) {
 			want = append(want, model[key])
 		}
 		if got := contents(t, db); !slices.Equal(got, want) {
-			t.Fatalf("step %d: got %q, want %q", step, got, want)
+			t.Fatalf("step %d: the %d rows are not the %d that were written", step, len(got), len(want))
 		}
 	}
 }
 
-func TestACommitLargerThanALogRowSurvivesACrashWhole(t *testing.T) {
-	dir, want := t.TempDir(), []string{strings.Repeat("a", 700_000), strings.Repeat("b", 700_000)}
+func TestACommitOfManyBlocksSurvivesACrashWhole(t *testing.T) {
+	dir := t.TempDir()
 	db := open(t, dir, store.Options{})
-	db.Write([]catalog.Row{{Kind: catalog.Contents, Key: 1, Value: want[0]}})
-	must(t, put(db, 2, want[1]))
+	var want []string
+	for key := range uint64(1000) {
+		want = append(want, fmt.Sprint(key, strings.Repeat("x", int(key%7)*1000)))
+		db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key, Value: want[key], New: true}})
+	}
+	must(t, db.Sync())
 	if got := contents(t, open(t, crashed(t, dir), store.Options{})); !slices.Equal(got, want) {
 		t.Errorf("found %d rows, which are not those written", len(got))
 	}
 }
 
-func TestWritersShareCommitsAcrossAFold(t *testing.T) {
+func TestWritersShareCommitsAcrossFolds(t *testing.T) {
 	dir := t.TempDir()
-	db, body := open(t, dir, store.Options{}), strings.Repeat("x", 100_000)
+	db, body := open(t, dir, store.Options{}), strings.Repeat("x", 10_000)
+	db.LimitLog(500_000)
 	var writers sync.WaitGroup
 	for w := range uint64(8) {
 		writers.Go(func() {
@@ -140,6 +169,47 @@ func TestWritersShareCommitsAcrossAFold(t *testing.T) {
 	if got := len(contents(t, open(t, crashed(t, dir), store.Options{}))); got != 200 {
 		t.Errorf("found %d rows, want 200", got)
 	}
+}
+
+func TestOnlyARowThatOutlivesTheLogReachesItsTable(t *testing.T) {
+	db, body := open(t, t.TempDir(), store.Options{}), strings.Repeat("x", 1000)
+	db.LimitLog(600_000)
+	for key := range uint64(2000) {
+		db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key, Value: body, New: true}})
+		if key > 100 {
+			db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key - 100}})
+		}
+		must(t, db.Sync())
+	}
+	if rows, logged := count(t, db, "contents"), count(t, db, "log"); rows != 1 || logged > 600 {
+		t.Errorf("the table has %d rows and the log %d, want 1 and at most 600", rows, logged)
+	}
+}
+
+func TestLargeRowsFreeTheirSpaceWithoutWaitingForAFold(t *testing.T) {
+	db, body := open(t, t.TempDir(), store.Options{}), strings.Repeat("x", 5000)
+	for key := range uint64(600) {
+		db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key, Value: body, New: true}, {Kind: catalog.Contents, Key: key}})
+		must(t, db.Sync())
+	}
+	if rows := count(t, db, "contents"); rows >= 256 {
+		t.Errorf("the table still has %d rows", rows)
+	}
+}
+
+func TestTheWriteAheadLogIsUsedAgainUnderLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		db, body := open(t, dir, store.Options{}), strings.Repeat("x", 1<<20)
+		for key := range uint64(80) {
+			db.Write([]catalog.Row{{Kind: catalog.Contents, Key: key, Value: body, New: true}})
+			time.Sleep(25 * time.Millisecond)
+		}
+		info, err := os.Stat(filepath.Join(dir, "sluice.db-wal"))
+		if must(t, err); info.Size() > 40<<20 {
+			t.Errorf("it has %d bytes", info.Size())
+		}
+	})
 }
 
 func TestDocumentsKeepTheirLastValue(t *testing.T) {
@@ -157,17 +227,23 @@ func TestDocumentsKeepTheirLastValue(t *testing.T) {
 	}
 }
 
-func TestTheStoredJournalKeepsItsNewestEventsWithinTheLimit(t *testing.T) {
-	dir, options := t.TempDir(), store.Options{JournalLimit: 1 << 20}
-	db := open(t, dir, options)
-	for i := range 30 {
-		db.AppendJournal(bytes.Repeat([]byte{byte(i)}, 300_000))
-	}
-	must(t, db.Close())
-	runs, err := open(t, dir, options).Journal()
-	must(t, err)
-	if kept := bytes.Join(runs, nil); len(kept) != 900_000 || kept[0] != 27 || kept[len(kept)-1] != 29 {
-		t.Errorf("kept %d bytes, from event %d", len(kept), kept[0])
+func TestTheStoredJournalIsItsNewestEventsWithNoGap(t *testing.T) {
+	for _, logLimit := range []int{0, 500_000, 3 << 20, 100 << 20} {
+		dir, options := t.TempDir(), store.Options{JournalLimit: 1 << 20}
+		db := open(t, dir, options)
+		db.LimitLog(logLimit)
+		var all []byte
+		for i := range 100 {
+			event := bytes.Repeat([]byte{byte(i)}, 50_000)
+			db.AppendJournal(event)
+			all = append(all, event...)
+			must(t, db.Sync())
+		}
+		runs, err := open(t, crashed(t, dir), options).Journal()
+		must(t, err)
+		if kept := bytes.Join(runs, nil); len(kept) < 1<<20 || len(kept) > 1<<20+300_000 || !bytes.HasSuffix(all, kept) {
+			t.Errorf("with a log of %d bytes, kept %d, from event %d", logLimit, len(kept), kept[0])
+		}
 	}
 }
 
@@ -301,7 +377,7 @@ func TestADamagedValueIsNeverServedAndStopsTheStore(t *testing.T) {
 		must(t, put(db, 1, "pay 100"))
 		contents(t, db) // which folds it into its table
 		must(t, db.Exec("UPDATE contents SET value = CAST(substr(value, 1, length(value) - 3) || '999' AS BLOB)"))
-		if row, err := db.Row(catalog.Contents, 1); !strings.Contains(fmt.Sprint(err), "restore sluice.db from a copy") {
+		if row, err := db.Values(catalog.Contents, []uint64{1}); !strings.Contains(fmt.Sprint(err), "restore sluice.db from a copy") {
 			t.Errorf("got %q, %v", row, err)
 		}
 		if put(db, 2, "more") == nil {

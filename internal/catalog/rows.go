@@ -28,8 +28,9 @@ type RowStore interface {
 	// Rows yields the encoded rows of one kind in key order. Each is valid only
 	// until the next.
 	Rows(kind RowKind) iter.Seq2[[]byte, error]
-	// Row returns the encoded value last written for a key, committed or not.
-	Row(kind RowKind, key uint64) ([]byte, error)
+	// Values returns the encoded values of a few rows that are written only once,
+	// committed or not.
+	Values(kind RowKind, keys []uint64) ([][]byte, error)
 	// Write queues rows, to be committed together and after all earlier writes.
 	// It encodes them before it returns, and does not block.
 	Write(rows []Row)

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+)
+
+const (
+	// The log is written and folded in blocks of at most about this size. SQLite
+	// copies what it is given, and C's allocator keeps each thread's largest copy.
+	blockSize = 256 << 10
+	// A new row above this size goes straight to its table: a statement costs
+	// less than writing it twice would.
+	largeRecord = 4 << 10
+	// Rows leave a table once this many are due to, so that they share its pages' writes.
+	removalsAtOnce = 256
+	// A buffer that a huge commit has grown past this size is not used again.
+	largestBuffer = 32 << 20
+)
+
+// commit writes all that is queued, and folds the log down to keep bytes, in one
+// transaction. The caller holds db.turn.
+func (db *DB) commit(keep int) error {
+	db.mu.Lock()
+	b, upTo, err := db.batch, db.queued, db.err
+	db.batch, db.spare = db.spare, b
+	db.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if b.records.Len() > 0 || len(b.documents) > 0 || db.index.size > keep {
+		err = db.transaction(func() error {
+			if err := db.writeDocuments(b.documents); err != nil {
+				return err
+			}
+			if err := db.writeRecords(b.records.Bytes()); err != nil {
+				return err
+			}
+			return db.fold(keep)
+		})
+	}
+	if b.records.Reset(); b.records.Cap() > largestBuffer {
+		b.records = bytes.Buffer{}
+	}
+	b.documents = nil
+	if err != nil {
+		return db.fail(fmt.Errorf("write to the data directory %s: %w", db.dir, explain(err)))
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.synced = upTo
+	return nil
+}
+
+func (db *DB) writeDocuments(documents []document) (err error) {
+	for _, d := range documents {
+		if d.value == nil {
+			err = db.exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.kind, d.key)
+		} else {
+			err = db.exec("REPLACE INTO documents VALUES (?, ?, ?)", d.kind, d.key, db.sealer.seal(nil, d.value))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeRecords appends records to the log, but for the large ones. It gathers
+// each block in place, over the records that it has passed.
+func (db *DB) writeRecords(records []byte) error {
+	block := records[:0]
+	for _, r := range recordsIn(records) {
+		var err error
+		if r.isNew() && len(r) > largeRecord {
+			err = db.putRows(r.kind(), []record{r})
+		} else if block = append(block, r...); len(block) >= blockSize {
+			block, err = block[:0], db.appendLog(block)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(block) == 0 {
+		return nil
+	}
+	return db.appendLog(block)
+}
+
+func (db *DB) appendLog(records []byte) error {
+	db.index.add(records)
+	if err := db.exec("INSERT INTO log (value) VALUES (?)", db.pack(records)); err != nil {
+		return err
+	}
+	return db.removeRows(removalsAtOnce)
+}
+
+// fail stops the store for good. The caller holds db.turn, and has seen that it
+// had not failed yet.
+func (db *DB) fail(err error) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.err = err
+	close(db.failed)
+	return err
+}
