@@ -59,9 +59,9 @@ func (q *Queue) permits(caller Caller, action string) bool {
 		"aws:RequestedRegion": q.id.Region,
 	}
 	maps.Copy(keys, caller.Context)
-	return settings.policy.Decide(policy.Request{
+	return settings.policy.Grants(policy.Request{
 		Account: caller.Account, Service: caller.Service, Action: "sqs:" + action, Resource: q.arn, Context: keys,
-	}) == policy.Allow
+	})
 }
 
 func parsePolicy(text string) (*policy.Document, error) {

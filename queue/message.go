@@ -27,9 +27,8 @@ type Message struct {
 	Delay *time.Duration `cbor:"-"`
 }
 
-// MD5OfBody returns the digest that SQS gives for the body.
-func (m *Message) MD5OfBody() string {
-	sum := md5.Sum(append(make([]byte, 0, 1024), m.Body...)) // on the stack, if it fits
+func md5Of(body string) string {
+	sum := md5.Sum(append(make([]byte, 0, 1024), body...)) // on the stack, if it fits
 	return hex.EncodeToString(sum[:])
 }
 
@@ -53,6 +52,16 @@ type Delivery struct {
 	SentAt           time.Time
 	FirstReceivedAt  time.Time
 	VisibleAt        time.Time // when its visibility timeout or its delay ends
+
+	digest string // if a queue of ours delivered it
+}
+
+// MD5OfBody returns the digest that SQS gives for the body.
+func (d *Delivery) MD5OfBody() string {
+	if d.digest == "" {
+		return md5Of(d.Body)
+	}
+	return d.digest
 }
 
 // SystemAttributes yields the system attributes that the message has, in the

@@ -193,16 +193,18 @@ func (q *Queue) move(task *MoveTask, upTo int) error {
 			}
 			return nil
 		}
-		described, err := q.describe(m)
+		if err := q.service.readAhead(m); err != nil {
+			return err
+		}
+		d, err := q.describe(m)
 		if err != nil {
 			return err
 		}
 		bytes += m.Size
-		moved := described[0].Message
 		q.drop(m)
 		destination.settle()
 		ref := m.ref()
-		ref.NewID = destination.enqueue(&moved).ID
+		ref.NewID = destination.enqueue(&content{d.Message, d.digest}).ID
 		q.record(journal.Event{Kind: journal.Redriven, Target: destination.arn}, ref)
 	}
 	return nil

@@ -51,11 +51,11 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 			if spent += m.Size / bytesPerRun; m.content == nil {
 				spent += storeReadAs
 			}
-			var described []Delivery
-			if described, err = q.describe(m); err != nil {
+			var d Delivery
+			if d, err = q.describe(m); err != nil {
 				return
 			}
-			if d, text := described[0], options.Contains; strings.Contains(d.Body, text) || strings.Contains(m.ID, text) ||
+			if text := options.Contains; strings.Contains(d.Body, text) || strings.Contains(m.ID, text) ||
 				strings.Contains(m.Group, text) {
 				found = append(found, peeked(m, d))
 			}
@@ -77,7 +77,7 @@ func peeked(m *message, d Delivery) Peeked {
 
 // after returns the first message that arrived after the one with a sequence.
 func (q *Queue) after(sequence uint64) *message {
-	if m := q.messages[sequence]; m != nil {
+	if m := q.message(sequence); m != nil {
 		return m.links[inQueue].newer
 	}
 	m := q.all.oldest // that one has gone, as most likely have those before it

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/internal/heap"
+	"github.com/sluice/sluice/internal/serial"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -29,7 +30,7 @@ type Queue struct {
 	deleted, touched, unsaved       bool
 	sends                           uint64
 
-	messages map[uint64]*message // by Sequence
+	messages serial.Map[*message] // by Sequence
 	all      chain
 	hidden   heap.Heap[*message] // delayed and in flight, by VisibleAt
 	ages     heap.Heap[*message] // all, by when their retention began
@@ -55,7 +56,7 @@ type Queue struct {
 }
 
 func (s *Service) newQueue(id ID, key uint64, settings *Settings) *Queue {
-	q := &Queue{service: s, key: key, fifo: settings.FIFO, messages: map[uint64]*message{}, groups: map[string]*group{}}
+	q := &Queue{service: s, key: key, fifo: settings.FIFO, groups: map[string]*group{}}
 	q.id, q.arn = s.resolve(id)
 	q.settings.Store(settings)
 	q.alarm = s.clock.NewTimer(q.ring)
@@ -103,7 +104,7 @@ func (q *Queue) Destroy(ctx context.Context) error {
 }
 
 func (q *Queue) dropAll() {
-	q.record(journal.Event{Kind: journal.Purged, Count: len(q.messages)})
+	q.record(journal.Event{Kind: journal.Purged, Count: countsOf(q.counts).Total()})
 	for q.all.newest != nil { // the newest are the cheapest to take out of the heaps
 		q.drop(q.all.newest)
 	}

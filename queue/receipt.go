@@ -55,7 +55,7 @@ func (q *Queue) decodeReceipt(handle string) (receipt, error) {
 
 // lookUp returns a receipt's message, and what is wrong with the receipt, if anything.
 func (q *Queue) lookUp(r receipt) (*message, journal.Reason) {
-	switch m := q.messages[r.sequence]; {
+	switch m := q.message(r.sequence); {
 	case m == nil || m.ID != r.messageID:
 		return nil, journal.MessageGone
 	case m.ReceiveCount != r.receiveCount:

@@ -161,11 +161,42 @@ func (q *Queue) duplicates(messageID string, receiveCount int) bool {
 
 // deliver describes messages that are in flight, with their receipt handles.
 func (q *Queue) deliver(messages []*message) ([]Delivery, error) {
-	deliveries, err := q.describe(messages...)
-	for i, m := range messages[:len(deliveries)] {
-		deliveries[i].ReceiptHandle = q.encodeReceipt(receipt{m.ID, m.Sequence, m.ReceiveCount})
+	if len(messages) == 0 {
+		return nil, nil
 	}
-	return deliveries, err
+	for _, m := range messages {
+		if err := q.service.readAhead(m); err != nil {
+			return nil, err
+		}
+	}
+	deliveries := make([]Delivery, len(messages))
+	if err := q.service.contents(messages, func(i int, c *content) {
+		m := messages[i]
+		deliveries[i] = q.delivery(m, c)
+		deliveries[i].ReceiptHandle = q.encodeReceipt(receipt{m.ID, m.Sequence, m.ReceiveCount})
+	}); err != nil {
+		return nil, err
+	}
+	return deliveries, nil
+}
+
+// describe returns a message as a receiver would see it, but for a receipt handle.
+func (q *Queue) describe(m *message) (d Delivery, err error) {
+	err = q.service.contents([]*message{m}, func(_ int, c *content) { d = q.delivery(m, c) })
+	return d, err
+}
+
+func (q *Queue) delivery(m *message, c *content) Delivery {
+	d := Delivery{
+		Message: c.Message, digest: c.Digest, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
+		DeadLetterSource: m.DeadLetterSource, ReceiveCount: m.ReceiveCount,
+		SentAt: toTime(m.SentAt), FirstReceivedAt: toTime(m.FirstReceivedAt), VisibleAt: toTime(m.VisibleAt),
+	}
+	d.GroupID, d.SenderID = m.Group, cmp.Or(d.SenderID, q.id.Account)
+	if q.fifo && m.DeadLetterSource != "" {
+		d.DeduplicationID = m.ID
+	}
+	return d
 }
 
 // attempted is a message as a receive attempt left it.
@@ -189,7 +220,7 @@ func (q *Queue) noteAttempt(id string, taken []*message) {
 func (q *Queue) repeatable(id string) bool {
 	attempt := q.attempts.values[id]
 	return len(attempt) > 0 && !slices.ContainsFunc(attempt, func(a attempted) bool {
-		return q.messages[a.Sequence] != a.message || a.Turn != a.turn
+		return q.message(a.Sequence) != a.message || a.Turn != a.turn
 	})
 }
 

@@ -52,7 +52,7 @@ type state struct {
 
 type message struct {
 	state
-	content                  *Message // nil while it is only in the store
+	content                  *content // nil while it is only in the store
 	group                    *group
 	links                    [chains]link
 	inLine, inHidden, inAges heap.Slot
@@ -81,13 +81,19 @@ type group struct {
 	inReady, inNoisy heap.Slot
 }
 
+// message returns the message with a Sequence, or nil.
+func (q *Queue) message(sequence uint64) *message {
+	m, _ := q.messages.Get(sequence)
+	return m
+}
+
 // insert adds a message, which must have the highest Sequence so far.
 func (q *Queue) insert(m *message) {
 	if m.group = q.groups[m.Group]; m.group == nil {
 		m.group = &group{id: m.Group}
 		q.groups[m.Group] = m.group
 	}
-	q.messages[m.Sequence] = m
+	q.messages.Put(m.Sequence, m)
 	q.all.push(m, inQueue)
 	if q.fifo {
 		m.group.all.push(m, inGroup)
@@ -104,7 +110,7 @@ func (q *Queue) insert(m *message) {
 
 // extract takes a message out of the queue, but not out of the store.
 func (q *Queue) extract(m *message) {
-	delete(q.messages, m.Sequence)
+	q.messages.Delete(m.Sequence)
 	g := m.group
 	q.all.remove(m, inQueue)
 	if q.fifo {

@@ -20,21 +20,23 @@ const MaxMessageSize = 1 << 20
 
 const maxDelay = 15 * time.Minute
 
-// Sent is a queue's answer to a message. For a FIFO duplicate it is the answer
-// that the original got.
+// Sent is a queue's answer to a message. For a FIFO duplicate it has the ID
+// and the SequenceNumber that the original got.
 type Sent struct {
 	ID             string
+	MD5OfBody      string
 	SequenceNumber string // FIFO only
 }
 
 // Send is SendMessage.
 func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) {
 	var sent Sent
-	if err := q.accept(&m); err != nil {
+	accepted, err := q.accept(m)
+	if err != nil {
 		return sent, err
 	}
-	err := q.do(ctx, func() error {
-		sent = q.send(&m)
+	err = q.do(ctx, func() error {
+		sent = q.send(accepted)
 		return nil
 	})
 	return sent, err
@@ -43,18 +45,21 @@ func (q *Queue) Send(ctx context.Context, m Message) (Sent, error) {
 // SendAll sends any number of messages in one transaction. If one is refused,
 // none is sent, and the error is a [*MessageError].
 func (q *Queue) SendAll(ctx context.Context, messages []Message) ([]Sent, error) {
-	accepted := make([]*Message, len(messages))
+	accepted := make([]*content, len(messages))
 	for i, m := range messages {
-		if err := q.accept(&m); err != nil {
+		var err error
+		if accepted[i], err = q.accept(m); err != nil {
 			return nil, &MessageError{Index: i, Err: err}
 		}
-		accepted[i] = &m
 	}
 	return q.sendEach(ctx, accepted)
 }
 
 // Check returns the error that Send would refuse m with, and sends nothing.
-func (q *Queue) Check(m Message) error { return q.accept(&m) }
+func (q *Queue) Check(m Message) error {
+	_, err := q.accept(m)
+	return err
+}
 
 // SendBatch is SendMessageBatch. Entry i was sent if failed[i] is nil.
 func (q *Queue) SendBatch(ctx context.Context, entries []Entry[Message]) (sent []Sent, failed []error, err error) {
@@ -72,7 +77,7 @@ func (q *Queue) SendBatch(ctx context.Context, entries []Entry[Message]) (sent [
 		return nil, nil, awserr.New(BatchRequestTooLong,
 			"Batch requests cannot be longer than %d bytes. You have sent %d bytes.", MaxMessageSize, total)
 	}
-	accepted, failed := make([]*Message, len(entries)), make([]error, len(entries))
+	accepted, failed := make([]*content, len(entries)), make([]error, len(entries))
 	for i, entry := range entries {
 		switch m := entry.Input; {
 		case m.Body == "":
@@ -80,16 +85,14 @@ func (q *Queue) SendBatch(ctx context.Context, entries []Entry[Message]) (sent [
 		case m.size() > settings.MaximumMessageSize:
 			failed[i] = settings.tooLarge("cannot be validated")
 		default:
-			if failed[i] = q.accept(&m); failed[i] == nil {
-				accepted[i] = &m
-			}
+			accepted[i], failed[i] = q.accept(m)
 		}
 	}
 	sent, err = q.sendEach(ctx, accepted)
 	return sent, failed, err
 }
 
-func (q *Queue) sendEach(ctx context.Context, accepted []*Message) ([]Sent, error) {
+func (q *Queue) sendEach(ctx context.Context, accepted []*content) ([]Sent, error) {
 	sent := make([]Sent, len(accepted))
 	err := q.do(ctx, func() error {
 		for i, m := range accepted {
@@ -102,24 +105,26 @@ func (q *Queue) sendEach(ctx context.Context, accepted []*Message) ([]Sent, erro
 	return sent, err
 }
 
-// accept checks a message, and puts it in the form in which it is kept.
-func (q *Queue) accept(m *Message) (err error) {
+// accept checks a message, and returns it in the form in which it is kept.
+func (q *Queue) accept(m Message) (_ *content, err error) {
 	settings := q.Settings()
 	if m.Body == "" {
-		return missing(awserr.MissingParameter, "MessageBody")
+		return nil, missing(awserr.MissingParameter, "MessageBody")
 	}
 	if m.size() > settings.MaximumMessageSize {
-		return settings.tooLarge("are invalid")
+		return nil, settings.tooLarge("are invalid")
 	}
-	if err := cmp.Or(checkBody(m.Body), settings.checkRequiredIDs(m, awserr.MissingParameter), q.checkRouting(m)); err != nil {
-		return err
+	if err := cmp.Or(checkBody(m.Body), settings.checkRequiredIDs(&m, awserr.MissingParameter), q.checkRouting(&m)); err != nil {
+		return nil, err
+	}
+	if m.Attributes, err = m.Attributes.accepted(); err != nil {
+		return nil, err
 	}
 	if q.fifo && m.DeduplicationID == "" {
 		sum := sha256.Sum256([]byte(m.Body))
 		m.DeduplicationID = hex.EncodeToString(sum[:])
 	}
-	m.Attributes, err = m.Attributes.accepted()
-	return err
+	return &content{m, md5Of(m.Body)}, nil
 }
 
 func (s *Settings) tooLarge(verdict string) error {
@@ -158,48 +163,47 @@ func (q *Queue) checkRouting(m *Message) error {
 }
 
 // send queues an accepted message, unless it is a duplicate.
-func (q *Queue) send(content *Message) Sent {
-	s := q.service
-	content.TraceHeader = cmp.Or(content.TraceHeader, s.op.actor.TraceHeader)
+func (q *Queue) send(c *content) Sent {
+	c.TraceHeader = cmp.Or(c.TraceHeader, q.service.op.actor.TraceHeader)
 	if !q.fifo {
-		return Sent{ID: q.enqueue(content).ID}
+		return Sent{ID: q.enqueue(c).ID, MD5OfBody: c.Digest}
 	}
-	key := q.deduplicationKey(content)
+	key := q.deduplicationKey(&c.Message)
 	d, duplicate := q.deduplications.values[key]
 	if duplicate {
-		q.record(journal.Event{Kind: journal.Deduplicated}, journal.Message{ID: d.MessageID, Group: content.GroupID})
+		q.record(journal.Event{Kind: journal.Deduplicated}, journal.Message{ID: d.MessageID, Group: c.GroupID})
 	} else {
-		m := q.enqueue(content)
+		m := q.enqueue(c)
 		d = &deduplication{Key: m.Key, ID: key.id, Group: key.group, MessageID: m.ID}
 		q.remember(d, m.SentAt)
 		q.storeDeduplication(d)
 	}
-	return Sent{ID: d.MessageID, SequenceNumber: q.sequenceNumber(d.Key)}
+	return Sent{ID: d.MessageID, MD5OfBody: c.Digest, SequenceNumber: q.sequenceNumber(d.Key)}
 }
 
-func (q *Queue) enqueue(content *Message) *message {
+func (q *Queue) enqueue(c *content) *message {
 	s := q.service
 	key, now, delay := s.next(), s.op.now, q.Settings().Delay
-	if content.Delay != nil && !q.fifo { // on FIFO, even an explicit 0 leaves the queue's delay
-		delay = *content.Delay
+	if c.Delay != nil && !q.fifo { // on FIFO, even an explicit 0 leaves the queue's delay
+		delay = *c.Delay
 	}
-	content.Delay = nil
+	c.Delay = nil
 	m := &message{state: state{
-		Key: key, Queue: q.key, ID: q.newMessageID(), Sequence: key, Turn: key, Size: content.size(),
-		SentAt: now, ArrivedAt: now, VisibleAt: now + int64(delay), Group: content.GroupID,
+		Key: key, Queue: q.key, ID: q.newMessageID(), Sequence: key, Turn: key, Size: c.size(),
+		SentAt: now, ArrivedAt: now, VisibleAt: now + int64(delay), Group: c.GroupID,
 	}}
 	if delay > 0 {
 		m.Phase = delayed
 	}
-	if s.options.Store == nil || s.cached+m.Size <= s.options.BodyCache {
-		m.content, s.cached = content, s.cached+m.Size
+	if q.caches(m.Size) {
+		s.cache(m, c)
 	}
 	q.insert(m)
 	s.write(catalog.Row{Kind: catalog.Messages, Key: key, Value: &m.state, New: true})
-	s.write(catalog.Row{Kind: catalog.Contents, Key: key, Value: content, New: true})
+	s.write(catalog.Row{Kind: catalog.Contents, Key: key, Value: c, New: true})
 
 	ref := m.refWithDeadline()
-	if ref.Body, ref.Size = content.Body, m.Size; len(ref.Body) > journal.MaxBody {
+	if ref.Body, ref.Size = c.Body, m.Size; len(ref.Body) > journal.MaxBody {
 		// Cloned, or a subscriber that keeps it would keep the whole body.
 		ref.Body = strings.Clone(strings.ToValidUTF8(ref.Body[:journal.MaxBody], ""))
 	}

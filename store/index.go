@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/serial"
 )
 
 // index says what the log adds up to: where the current value of each row in it
@@ -12,7 +13,7 @@ type index struct {
 	blocks       []block // one for each row of the log, oldest first
 	first        int     // the number of blocks[0]
 	size, events int     // the bytes of all blocks, and of their events
-	places       [catalog.RowKinds]map[uint64]place
+	places       [catalog.RowKinds]serial.Map[place]
 	removed      [catalog.RowKinds][]uint64
 	scratch      []byte
 }
@@ -30,14 +31,6 @@ type place struct {
 	isNew  bool   // the row's table does not have it
 }
 
-func newIndex() *index {
-	x := new(index)
-	for kind := range x.places {
-		x.places[kind] = map[uint64]place{}
-	}
-	return x
-}
-
 // add takes the records of the log's next row.
 func (x *index) add(records []byte) {
 	number, kept := x.first+len(x.blocks), x.scratch[:0]
@@ -48,16 +41,16 @@ func (x *index) add(records []byte) {
 			b.events += len(r.value())
 			continue
 		}
-		places, key := x.places[r.kind()], r.key()
+		places, key := &x.places[r.kind()], r.key()
 		var before place
 		if !r.isNew() {
 			before = x.outdate(places, key)
 		}
 		if len(r.value()) > 0 {
-			places[key] = place{number, uint32(len(kept)), r.isNew() || before.isNew}
+			places.Put(key, place{number, uint32(len(kept)), r.isNew() || before.isNew})
 			kept = append(kept, r...)
 			b.current++
-		} else if delete(places, key); !before.isNew {
+		} else if places.Delete(key); !before.isNew {
 			x.removed[r.kind()] = append(x.removed[r.kind()], key)
 		}
 	}
@@ -68,8 +61,8 @@ func (x *index) add(records []byte) {
 }
 
 // outdate notes that a row's record, if the log has one, is no longer current.
-func (x *index) outdate(places map[uint64]place, key uint64) place {
-	p, ok := places[key]
+func (x *index) outdate(places *serial.Map[place], key uint64) place {
+	p, ok := places.Get(key)
 	if ok {
 		b := &x.blocks[p.block-x.first]
 		if b.current--; b.current == 0 {
@@ -81,7 +74,7 @@ func (x *index) outdate(places map[uint64]place, key uint64) place {
 
 // value returns a row's value, or nil if the log has none.
 func (x *index) value(kind catalog.RowKind, key uint64) []byte {
-	p, ok := x.places[kind][key]
+	p, ok := x.places[kind].Get(key)
 	if !ok {
 		return nil
 	}
@@ -94,9 +87,9 @@ func (x *index) takeOldest(size int) (blocks int, current [catalog.RowKinds][]re
 	for ; size > 0 && len(x.blocks) > 0; blocks++ {
 		b := x.blocks[0]
 		for offset, r := range recordsIn(b.records) {
-			places := x.places[r.kind()]
-			if p, ok := places[r.key()]; ok && p.block == x.first && int(p.offset) == offset {
-				delete(places, r.key())
+			places := &x.places[r.kind()]
+			if p, ok := places.Get(r.key()); ok && p.block == x.first && int(p.offset) == offset {
+				places.Delete(r.key())
 				current[r.kind()] = append(current[r.kind()], r)
 			}
 		}

@@ -29,7 +29,7 @@ func (db *DB) restOnce() bool {
 	if db.index.size > 0 {
 		return true
 	}
-	db.index, db.spare, db.compressed, db.sealed = newIndex(), new(batch), nil, nil
+	db.index, db.spare, db.compressed, db.sealed = new(index), new(batch), nil, nil
 	db.shrink()
 	return false
 }

@@ -81,7 +81,7 @@ func Open(dir string, options Options) (*DB, error) {
 		journalLimit: cmp.Or(options.JournalLimit, journal.DefaultLimit),
 		failed:       make(chan struct{}),
 		logLimit:     defaultLogLimit,
-		index:        newIndex(),
+		index:        new(index),
 		batch:        new(batch),
 		spare:        new(batch),
 	}

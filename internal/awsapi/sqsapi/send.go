@@ -94,7 +94,7 @@ func (in *messageInput) output(m *queue.Message, sent queue.Sent) sentOutput {
 	system, _ := attributesOf(in.SystemAttributes) // checked by message
 	return sentOutput{
 		MessageID: sent.ID, SequenceNumber: sent.SequenceNumber,
-		MD5OfMessageBody: m.MD5OfBody(), MD5OfMessageAttributes: m.Attributes.MD5(),
+		MD5OfMessageBody: sent.MD5OfBody, MD5OfMessageAttributes: m.Attributes.MD5(),
 		MD5OfMessageSystemAttributes: system.MD5(),
 	}
 }
