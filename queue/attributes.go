@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/awserr"
 )
 
 // Attribute is the value of a message attribute.
@@ -72,10 +74,10 @@ func (a Attributes) Select(names []string) Attributes {
 func TraceHeaderOf(system Attributes) (string, error) {
 	for name, a := range system {
 		if name != "AWSTraceHeader" {
-			return "", invalid("Message system attribute name '%s' is invalid.", name)
+			return "", awserr.Invalid("Message system attribute name '%s' is invalid.", name)
 		}
 		if a.DataType != "String" || a.StringValue == "" {
-			return "", invalid("Message system attribute 'AWSTraceHeader' must contain a non-empty value of type 'String'.")
+			return "", awserr.Invalid("Message system attribute 'AWSTraceHeader' must contain a non-empty value of type 'String'.")
 		}
 	}
 	return system["AWSTraceHeader"].StringValue, nil
@@ -87,12 +89,12 @@ func (a Attributes) accepted() (Attributes, error) {
 		return nil, nil
 	}
 	if len(a) > maxAttributes {
-		return nil, invalid("Number of message attributes [%d] exceeds the allowed maximum [%d].", len(a), maxAttributes)
+		return nil, awserr.Invalid("Number of message attributes [%d] exceeds the allowed maximum [%d].", len(a), maxAttributes)
 	}
 	accepted := make(Attributes, len(a))
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		if !validAttributeName(name) {
-			return nil, invalid("Message (user) attribute name '%s' is invalid. Use up to 256 letters, digits, hyphens, "+
+			return nil, awserr.Invalid("Message (user) attribute name '%s' is invalid. Use up to 256 letters, digits, hyphens, "+
 				"underscores and single inner periods, and do not start with 'AWS.' or 'Amazon.'.", name)
 		}
 		value, err := a[name].accepted(name)
@@ -117,14 +119,14 @@ func (a Attribute) accepted(name string) (Attribute, error) {
 	kind, _, _ := strings.Cut(a.DataType, ".")
 	if _, bad := forbiddenRune(a.DataType); bad || utf8.RuneCountInString(a.DataType) > 256 ||
 		kind != "String" && kind != "Number" && kind != "Binary" {
-		return a, invalid("The type of message (user) attribute '%s' is invalid. "+
+		return a, awserr.Invalid("The type of message (user) attribute '%s' is invalid. "+
 			"You must use only the following supported type prefixes: Binary, Number, String.", name)
 	}
 	if binary := kind == "Binary"; binary != (len(a.BinaryValue) > 0) || binary != (a.StringValue == "") {
-		return a, invalid("Message (user) attribute '%s' must contain a non-empty value of type '%s'.", name, kind)
+		return a, awserr.Invalid("Message (user) attribute '%s' must contain a non-empty value of type '%s'.", name, kind)
 	}
 	if r, found := forbiddenRune(a.StringValue); found {
-		return a, invalid("Message (user) attribute '%s' contains the invalid binary character '#x%X'.", name, r)
+		return a, awserr.Invalid("Message (user) attribute '%s' contains the invalid binary character '#x%X'.", name, r)
 	}
 	a.BinaryValue = bytes.Clone(a.BinaryValue)
 	var err error
@@ -147,14 +149,14 @@ func normalNumber(name, text string) (string, error) {
 		n, _ = n.SetString(text)
 	}
 	if parts == nil || n == nil {
-		return "", invalid("Can't cast the value of message (user) attribute '%s' to a number.", name)
+		return "", awserr.Invalid("Can't cast the value of message (user) attribute '%s' to a number.", name)
 	}
 	if len(strings.Trim(parts[1]+parts[2], "0")) > 38 {
-		return "", invalid("Message (user) attribute '%s' number value [%s] must contain fewer than 38 precision digits.",
+		return "", awserr.Invalid("Message (user) attribute '%s' number value [%s] must contain fewer than 38 precision digits.",
 			name, text)
 	}
 	if size := new(big.Rat).Abs(n); n.Sign() != 0 && (size.Cmp(smallestNumber) < 0 || size.Cmp(largestNumber) > 0) {
-		return "", invalid("Message (user) attribute '%s' number value [%s] must be between 10^-128 and 10^126.", name, text)
+		return "", awserr.Invalid("Message (user) attribute '%s' number value [%s] must be between 10^-128 and 10^126.", name, text)
 	}
 	decimals, _ := n.FloatPrec()
 	return n.FloatString(decimals), nil

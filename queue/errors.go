@@ -39,15 +39,3 @@ func (e *MessageError) Unwrap() error { return e.Err }
 // The odd grammar and punctuation of the texts in this package are AWS's.
 
 var errNoQueue = awserr.New(QueueDoesNotExist, "The specified queue does not exist.")
-
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
-}
-
-func invalidValue(parameter string, value any, reason string) error {
-	return invalid("Value %v for parameter %s is invalid. Reason: %s", value, parameter, reason)
-}
-
-func missing(code awserr.Code, parameter string) error {
-	return awserr.New(code, "The request must contain the parameter %s.", parameter)
-}

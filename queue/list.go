@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/awserr"
 )
 
 // All returns the queues of every region and account, sorted by ARN.
@@ -40,11 +42,11 @@ const maxPage = 1000
 func Page(queues []*Queue, maxResults *int, token string) (page []*Queue, next string, err error) {
 	size := *cmp.Or(maxResults, new(maxPage))
 	if size < 1 || size > maxPage {
-		return nil, "", invalidValue("MaxResults", size, "MaxResults must be an integer between 1 and 1000.")
+		return nil, "", awserr.InvalidValue("MaxResults", size, "MaxResults must be an integer between 1 and 1000.")
 	}
 	last, err := base64.StdEncoding.DecodeString(token)
 	if err != nil || token != "" && !strings.HasPrefix(string(last), "arn:") {
-		return nil, "", invalid("Invalid NextToken value.")
+		return nil, "", awserr.Invalid("Invalid NextToken value.")
 	}
 	start, found := slices.BinarySearchFunc(queues, string(last), func(q *Queue, arn string) int { return cmp.Compare(q.arn, arn) })
 	if found {

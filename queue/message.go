@@ -106,7 +106,7 @@ func CheckToken(parameter, value string) error {
 		valid = value[i] >= '!' && value[i] <= '~'
 	}
 	if !valid {
-		return invalidValue(parameter, value,
+		return awserr.InvalidValue(parameter, value,
 			parameter+" can only include alphanumeric and punctuation characters. 1 to 128 in length.")
 	}
 	return nil

@@ -68,7 +68,7 @@ func (s *Service) moveQueue(parameter, queueARN string) (*Queue, error) {
 func (s *Service) TaskSource(handle string) (*Queue, error) {
 	var h taskHandle
 	if text, err := base64.StdEncoding.DecodeString(handle); err != nil || json.Unmarshal(text, &h) != nil || h.TaskID == "" {
-		return nil, invalid("Value for parameter TaskHandle is invalid.")
+		return nil, awserr.Invalid("Value for parameter TaskHandle is invalid.")
 	}
 	return s.MoveSource(h.SourceARN)
 }
@@ -76,7 +76,7 @@ func (s *Service) TaskSource(handle string) (*Queue, error) {
 // CheckMoveRate checks a MaxNumberOfMessagesPerSecond that was given.
 func CheckMoveRate(perSecond int) error {
 	if perSecond < 1 || perSecond > maxMoveRate {
-		return invalidValue("MaxNumberOfMessagesPerSecond", perSecond, "Must be between 1 and 500, if provided.")
+		return awserr.InvalidValue("MaxNumberOfMessagesPerSecond", perSecond, "Must be between 1 and 500, if provided.")
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func (q *Queue) StartMove(ctx context.Context, destinationARN string, perSecond 
 		return "", err
 	}
 	if len(q.DeadLetterSources()) == 0 {
-		return "", invalid("Source queue must be configured as a Dead Letter Queue.")
+		return "", awserr.Invalid("Source queue must be configured as a Dead Letter Queue.")
 	}
 	text, _ := json.Marshal(taskHandle{uuid.NewString(), q.arn}) // two strings
 	handle = base64.StdEncoding.EncodeToString(text)
@@ -98,14 +98,14 @@ func (q *Queue) StartMove(ctx context.Context, destinationARN string, perSecond 
 				return err
 			}
 			if destination.fifo != q.fifo {
-				return invalid("The source and destination queues must be of the same type.")
+				return awserr.Invalid("The source and destination queues must be of the same type.")
 			}
 			if destination.id.Region != q.id.Region || destination.id.Account != q.id.Account {
-				return invalid("The source and destination queues must be in the same region and account.")
+				return awserr.Invalid("The source and destination queues must be in the same region and account.")
 			}
 		}
 		if q.runningTask() != nil {
-			return invalid("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
+			return awserr.Invalid("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
 		}
 		now := toTime(q.service.op.now)
 		q.tasks = append(q.tasks[max(0, len(q.tasks)-keptTasks+1):], &MoveTask{
@@ -121,7 +121,7 @@ func (q *Queue) StartMove(ctx context.Context, destinationARN string, perSecond 
 // MoveTasks is ListMessageMoveTasks: the latest n tasks, newest first.
 func (q *Queue) MoveTasks(n int) (tasks []MoveTask, err error) {
 	if n < 1 || n > keptTasks {
-		return nil, invalidValue("MaxResults", n, "Must be between 1 and 10, if provided.")
+		return nil, awserr.InvalidValue("MaxResults", n, "Must be between 1 and 10, if provided.")
 	}
 	q.view(func() {
 		for _, task := range slices.Backward(q.tasks[max(0, len(q.tasks)-n):]) {
@@ -139,7 +139,7 @@ func (q *Queue) CancelMove(ctx context.Context, handle string) (moved int, err e
 		}
 		task := q.runningTask()
 		if task == nil || task.Handle != handle {
-			return invalid("Only active tasks can be cancelled.")
+			return awserr.Invalid("Only active tasks can be cancelled.")
 		}
 		task.Status, moved = MoveCancelled, task.Moved
 		q.mover.Stop()

@@ -42,7 +42,7 @@ func (q *Queue) encodeReceipt(r receipt) string {
 
 func (q *Queue) decodeReceipt(handle string) (receipt, error) {
 	if handle == "" {
-		return receipt{}, missing(awserr.MissingParameter, "ReceiptHandle")
+		return receipt{}, awserr.Missing("ReceiptHandle")
 	}
 	const end = receiptLength - 4
 	b, err := handleEncoding.DecodeString(handle)
@@ -72,7 +72,7 @@ func handleExpired(handle string, inBatch bool) error {
 	if inBatch {
 		return awserr.New(ReceiptHandleIsInvalid, "The receipt handle has expired")
 	}
-	return invalidValue("ReceiptHandle", handle, "The receipt handle has expired.")
+	return awserr.InvalidValue("ReceiptHandle", handle, "The receipt handle has expired.")
 }
 
 // Delete is DeleteMessage. On a standard queue any handle of the message will
@@ -166,7 +166,7 @@ func (q *Queue) ChangeVisibilityBatch(ctx context.Context, changes []Entry[Visib
 
 func (q *Queue) changeVisibility(change VisibilityChange, inBatch bool) error {
 	if change.Timeout < 0 || change.Timeout > maxVisibility {
-		return invalidValue("VisibilityTimeout", seconds(change.Timeout), "VisibilityTimeout must be an integer between 0 and 43200.")
+		return awserr.InvalidValue("VisibilityTimeout", seconds(change.Timeout), "VisibilityTimeout must be an integer between 0 and 43200.")
 	}
 	r, err := q.decodeReceipt(change.ReceiptHandle)
 	if err != nil {
@@ -176,12 +176,12 @@ func (q *Queue) changeVisibility(change VisibilityChange, inBatch bool) error {
 	until := q.service.op.now + int64(change.Timeout)
 	switch {
 	case m == nil:
-		return invalidValue("ReceiptHandle", change.ReceiptHandle,
+		return awserr.InvalidValue("ReceiptHandle", change.ReceiptHandle,
 			"Message does not exist or is not available for visibility timeout change.")
 	case q.fifo && reason != "":
 		return handleExpired(change.ReceiptHandle, inBatch)
 	case until > m.ReceivedAt+int64(maxVisibility):
-		return invalidValue("VisibilityTimeout", seconds(change.Timeout),
+		return awserr.InvalidValue("VisibilityTimeout", seconds(change.Timeout),
 			"Total VisibilityTimeout for the message is beyond the limit [43200 seconds].")
 	}
 	q.hide(m, until)

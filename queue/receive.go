@@ -31,11 +31,11 @@ type ReceiveOptions struct {
 func (o *ReceiveOptions) check() error {
 	switch {
 	case o.Max < 1 || o.Max > MaxBatch:
-		return invalidValue("MaxNumberOfMessages", o.Max, "Must be between 1 and 10, if provided.")
+		return awserr.InvalidValue("MaxNumberOfMessages", o.Max, "Must be between 1 and 10, if provided.")
 	case *o.Wait < 0 || *o.Wait > maxWait:
-		return invalidValue("WaitTimeSeconds", seconds(*o.Wait), "Must be >= 0 and <= 20, if provided.")
+		return awserr.InvalidValue("WaitTimeSeconds", seconds(*o.Wait), "Must be >= 0 and <= 20, if provided.")
 	case *o.VisibilityTimeout < 0 || *o.VisibilityTimeout > maxVisibility:
-		return invalidValue("VisibilityTimeout", seconds(*o.VisibilityTimeout), "Must be >= 0 and <= 43200, if provided.")
+		return awserr.InvalidValue("VisibilityTimeout", seconds(*o.VisibilityTimeout), "Must be >= 0 and <= 43200, if provided.")
 	case o.AttemptID != "":
 		return CheckToken("ReceiveRequestAttemptId", o.AttemptID)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/journal"
 )
@@ -34,7 +35,7 @@ func parseRedrivePolicy(text string) (p RedrivePolicy, err error) {
 		return p, nil
 	}
 	refuse := func(format string, args ...any) (RedrivePolicy, error) {
-		return RedrivePolicy{}, invalidValue("RedrivePolicy", text, fmt.Sprintf(format, args...))
+		return RedrivePolicy{}, awserr.InvalidValue("RedrivePolicy", text, fmt.Sprintf(format, args...))
 	}
 	var fields map[string]json.RawMessage // a struct would forgive the wrong case
 	if json.Unmarshal([]byte(text), &fields) != nil {
@@ -81,7 +82,7 @@ func parseRedriveAllowPolicy(text string) (p RedriveAllowPolicy, err error) {
 	default:
 		return p, nil
 	}
-	return p, invalidValue("RedriveAllowPolicy", text, reason)
+	return p, awserr.InvalidValue("RedriveAllowPolicy", text, reason)
 }
 
 func (p RedriveAllowPolicy) allows(sourceARN string) bool {
@@ -106,7 +107,7 @@ func (q *Queue) checkTarget(p RedrivePolicy) error {
 	default:
 		return nil
 	}
-	return invalidValue("RedrivePolicy", p, reason)
+	return awserr.InvalidValue("RedrivePolicy", p, reason)
 }
 
 // DeadLetterSources returns the queues whose redrive policy names q, sorted.

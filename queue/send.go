@@ -109,7 +109,7 @@ func (q *Queue) sendEach(ctx context.Context, accepted []*content) ([]Sent, erro
 func (q *Queue) accept(m Message) (_ *content, err error) {
 	settings := q.Settings()
 	if m.Body == "" {
-		return nil, missing(awserr.MissingParameter, "MessageBody")
+		return nil, awserr.Missing("MessageBody")
 	}
 	if m.size() > settings.MaximumMessageSize {
 		return nil, settings.tooLarge("are invalid")
@@ -128,15 +128,15 @@ func (q *Queue) accept(m Message) (_ *content, err error) {
 }
 
 func (s *Settings) tooLarge(verdict string) error {
-	return invalid("One or more parameters %s. Reason: Message must be shorter than %d bytes.", verdict, s.MaximumMessageSize)
+	return awserr.Invalid("One or more parameters %s. Reason: Message must be shorter than %d bytes.", verdict, s.MaximumMessageSize)
 }
 
 func (s *Settings) checkRequiredIDs(m *Message, noGroup awserr.Code) error {
 	switch {
 	case s.FIFO && m.GroupID == "":
-		return missing(noGroup, "MessageGroupId")
+		return awserr.New(noGroup, "%v", awserr.Missing("MessageGroupId"))
 	case s.FIFO && m.DeduplicationID == "" && !s.ContentBasedDeduplication:
-		return invalid("The queue should either have ContentBasedDeduplication enabled " +
+		return awserr.Invalid("The queue should either have ContentBasedDeduplication enabled " +
 			"or MessageDeduplicationId provided explicitly")
 	}
 	return nil
@@ -151,13 +151,13 @@ func (q *Queue) checkRouting(m *Message) error {
 	}
 	switch {
 	case m.Delay != nil && (*m.Delay < 0 || *m.Delay > maxDelay):
-		return invalidValue("DelaySeconds", seconds(*m.Delay), "DelaySeconds must be >= 0 and <= 900.")
+		return awserr.InvalidValue("DelaySeconds", seconds(*m.Delay), "DelaySeconds must be >= 0 and <= 900.")
 	case m.Delay != nil && *m.Delay > 0 && q.fifo:
-		return invalidValue("DelaySeconds", seconds(*m.Delay), wrongType)
+		return awserr.InvalidValue("DelaySeconds", seconds(*m.Delay), wrongType)
 	case m.DeduplicationID == "":
 		return nil
 	case !q.fifo:
-		return invalidValue("MessageDeduplicationId", m.DeduplicationID, wrongType)
+		return awserr.InvalidValue("MessageDeduplicationId", m.DeduplicationID, wrongType)
 	}
 	return CheckToken("MessageDeduplicationId", m.DeduplicationID)
 }

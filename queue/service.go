@@ -192,10 +192,10 @@ func checkName(name string, fifo bool) error {
 	base, suffixed := strings.CutSuffix(name, ".fifo")
 	switch {
 	case fifo && (!suffixed || !validName(base, 80-len(".fifo"))):
-		return invalid("The name of a FIFO queue can only include alphanumeric characters, hyphens, or underscores, " +
+		return awserr.Invalid("The name of a FIFO queue can only include alphanumeric characters, hyphens, or underscores, " +
 			"must end with .fifo suffix and be 1 to 80 in length.")
 	case !fifo && !validName(name, 80):
-		return invalid("Can only include alphanumeric characters, hyphens, or underscores. 1 to 80 in length")
+		return awserr.Invalid("Can only include alphanumeric characters, hyphens, or underscores. 1 to 80 in length")
 	}
 	return nil
 }

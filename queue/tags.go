@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/awserr"
 )
 
 // Tags is ListQueueTags.
@@ -46,11 +48,11 @@ func checkTags(tags map[string]string) error {
 	for key, value := range tags {
 		switch {
 		case key == "" || utf8.RuneCountInString(key) > 128 || !tagText.MatchString(key):
-			return invalidValue("Tags", key, "A tag key has 1 to 128 letters, digits, spaces and _.:/=+-@ characters.")
+			return awserr.InvalidValue("Tags", key, "A tag key has 1 to 128 letters, digits, spaces and _.:/=+-@ characters.")
 		case strings.HasPrefix(strings.ToLower(key), "aws:"):
-			return invalidValue("Tags", key, "The prefix aws: is reserved.")
+			return awserr.InvalidValue("Tags", key, "The prefix aws: is reserved.")
 		case utf8.RuneCountInString(value) > 256 || !tagText.MatchString(value):
-			return invalidValue("Tags", value, "A tag value has up to 256 letters, digits, spaces and _.:/=+-@ characters.")
+			return awserr.InvalidValue("Tags", value, "A tag value has up to 256 letters, digits, spaces and _.:/=+-@ characters.")
 		}
 	}
 	return nil

@@ -102,7 +102,7 @@ func (q *query) setMap(v reflect.Value, p *parameter, m *member) error {
 	for _, entry := range entries {
 		key, value := entry.children[m.key], reflect.New(v.Type().Elem()).Elem()
 		if key == nil {
-			return awserr.New(awserr.MissingParameter, "The request must contain the parameter %s.%s.", entry.name, m.key)
+			return awserr.Missing(entry.name + "." + m.key)
 		}
 		err = cmp.Or(err, q.set(value, entry.children[m.value], m))
 		v.SetMapIndex(reflect.ValueOf(key.value).Convert(v.Type().Key()), value)

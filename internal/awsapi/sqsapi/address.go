@@ -51,7 +51,7 @@ type queueInput struct {
 func (in queueInput) locate(s *server, call *awsapi.Call) (*queue.Queue, error) {
 	address := cmp.Or(in.QueueURL, strings.Trim(call.Request.URL.Path, "/"))
 	if address == "" {
-		return nil, missing("QueueUrl")
+		return nil, awserr.Missing("QueueUrl")
 	}
 	id, ok := parseQueueURL(address)
 	if !ok {

@@ -58,7 +58,7 @@ type getQueueURLInput struct {
 
 func (in getQueueURLInput) locate(s *server, call *awsapi.Call) (*queue.Queue, error) {
 	if in.QueueName == "" {
-		return nil, missing("QueueName")
+		return nil, awserr.Missing("QueueName")
 	}
 	return s.get(queue.ID{Region: call.Region, Account: cmp.Or(in.Owner, call.Account), Name: in.QueueName})
 }
@@ -125,7 +125,7 @@ type setQueueAttributesInput struct {
 
 func setQueueAttributes(ctx context.Context, q *queue.Queue, in *setQueueAttributesInput) (*awsapi.Empty, error) {
 	if len(in.Attributes) == 0 {
-		return nil, missing("Attribute.Name")
+		return nil, awserr.Missing("Attribute.Name")
 	}
 	return nil, q.SetAttributes(ctx, in.Attributes)
 }
@@ -141,7 +141,7 @@ type tagQueueInput struct {
 
 func tagQueue(ctx context.Context, q *queue.Queue, in *tagQueueInput) (*awsapi.Empty, error) {
 	if len(in.Tags) == 0 {
-		return nil, missing("Tags")
+		return nil, awserr.Missing("Tags")
 	}
 	return nil, q.Tag(ctx, in.Tags)
 }
@@ -153,7 +153,7 @@ type untagQueueInput struct {
 
 func untagQueue(ctx context.Context, q *queue.Queue, in *untagQueueInput) (*awsapi.Empty, error) {
 	if len(in.TagKeys) == 0 {
-		return nil, missing("TagKeys")
+		return nil, awserr.Missing("TagKeys")
 	}
 	return nil, q.Untag(ctx, in.TagKeys)
 }

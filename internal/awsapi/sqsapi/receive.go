@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/awsapi"
 	"github.com/sluice/sluice/queue"
 )
@@ -130,7 +131,7 @@ type changeMessageVisibilityInput struct {
 
 func changeMessageVisibility(ctx context.Context, q *queue.Queue, in *changeMessageVisibilityInput) (*awsapi.Empty, error) {
 	if in.VisibilityTimeout == nil {
-		return nil, missing("VisibilityTimeout")
+		return nil, awserr.Missing("VisibilityTimeout")
 	}
 	return nil, q.ChangeVisibility(ctx, in.change())
 }

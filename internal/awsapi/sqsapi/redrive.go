@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/awsapi"
 	"github.com/sluice/sluice/queue"
 )
@@ -29,7 +30,7 @@ type sourceInput struct {
 
 func (in sourceInput) locate(s *server, _ *awsapi.Call) (*queue.Queue, error) {
 	if in.SourceARN == "" {
-		return nil, missing("SourceArn")
+		return nil, awserr.Missing("SourceArn")
 	}
 	return s.queues.MoveSource(in.SourceARN)
 }

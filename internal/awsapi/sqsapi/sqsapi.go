@@ -90,7 +90,3 @@ var errorShapes = map[awserr.Code]awsapi.ErrorShape{
 	unsupportedOperation:               {QueryCode: legacy + "UnsupportedOperation"},
 	invalidAddress:                     {Status: http.StatusNotFound},
 }
-
-func missing(parameter string) error {
-	return awserr.New(awserr.MissingParameter, "The request must contain the parameter %s.", parameter)
-}
