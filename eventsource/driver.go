@@ -148,8 +148,8 @@ func (d *driver) invoke(b *Batch, t *target) {
 	switch wait, err := d.service.options.Invoker.Start(request); {
 	case err == nil:
 		d.spawn(func() {
-			// A handler sees only what has been committed. Waiting here, and not in
-			// the receive, lets the batches that are under way share a commit.
+			// The receive is committed before the handler runs. Waiting here, and not
+			// in the receive, lets the batches that are under way share a commit.
 			if d.service.documents.Sync() != nil {
 				d.service.Pause() // the store says why
 			}

@@ -62,16 +62,22 @@ type Service struct {
 	stopPolling context.CancelFunc
 	work        sync.WaitGroup
 
-	mu       sync.Mutex // guards the fields below, and orders changes
-	mappings map[string]*entry
-	active   bool // between Resume and Shutdown
+	mu       sync.Mutex        // guards the fields below, and orders changes
+	mappings map[string]*entry // by UUID
+	pairs    map[pair]*entry   // the same entries
+	active   bool              // between Resume and Pause
 }
+
+// pair is the ARNs of a queue and a function, which at most one mapping joins.
+type pair struct{ queue, function string }
 
 type entry struct {
 	Mapping
 	driver *driver
 	stored bool
 }
+
+func (e *entry) pair() pair { return pair{e.Queue, e.Function} }
 
 // New returns a service with the mappings that the store holds. None polls
 // until [Service.Resume].
@@ -80,6 +86,7 @@ func New(options Options) (*Service, error) {
 		options:   options,
 		documents: catalog.Table[Mapping]{Store: options.Store, Kind: "mapping"},
 		mappings:  map[string]*entry{},
+		pairs:     map[pair]*entry{},
 	}
 	s.polling, s.stopPolling = context.WithCancel(context.Background())
 	stored, err := s.documents.Load()
@@ -165,7 +172,7 @@ func (s *Service) Attach(config Config, source Source) (Mapping, error) {
 			return nil, "", err
 		}
 		e.identify(uuid.NewSHA1(uuid.NameSpaceURL, []byte(e.Queue+" "+e.Function)))
-		if twin := s.twin(e); twin != nil {
+		if twin := s.pairs[e.pair()]; twin != nil {
 			e.succeed(twin)
 		} else if s.mappings[e.UUID] != nil { // which an update has since aimed at another function
 			e.identify(uuid.New())
@@ -191,8 +198,11 @@ func (s *Service) Update(id string, edit func(*Config)) (Mapping, error) {
 		}
 		e.succeed(old)
 		state := Updating
-		if e.Disabled != old.Disabled {
-			state = map[bool]State{false: Enabling, true: Disabling}[e.Disabled]
+		switch {
+		case e.Disabled && !old.Disabled:
+			state = Disabling
+		case old.Disabled && !e.Disabled:
+			state = Enabling
 		}
 		return e, state, s.checkUnique(e)
 	})
@@ -216,6 +226,7 @@ func (s *Service) change(decide func() (*entry, State, error)) (Mapping, error) 
 	}
 	if state == Deleting {
 		delete(s.mappings, e.UUID)
+		delete(s.pairs, e.pair())
 		s.run(e, true)
 		s.documents.Delete(e.UUID)
 	} else if s.install(e); e.stored {
@@ -278,18 +289,8 @@ func (e *entry) succeed(old *entry) {
 	e.UUID, e.ARN, e.driver, e.stored = old.UUID, old.ARN, old.driver, old.stored
 }
 
-// twin returns a mapping with e's queue and function, if there is one.
-func (s *Service) twin(e *entry) *entry {
-	for _, other := range s.mappings {
-		if other.Queue == e.Queue && other.Function == e.Function {
-			return other
-		}
-	}
-	return nil
-}
-
 func (s *Service) checkUnique(e *entry) error {
-	if twin := s.twin(e); twin != nil && twin.UUID != e.UUID {
+	if twin := s.pairs[e.pair()]; twin != nil && twin.UUID != e.UUID {
 		return awserr.New(awserr.ResourceConflict, `An event source mapping with SQS arn (" %s ") and function (" %s ") `+
 			"already exists. Please update or delete the existing mapping with UUID %s", e.Queue, e.FunctionName, twin.UUID)
 	}
@@ -297,7 +298,10 @@ func (s *Service) checkUnique(e *entry) error {
 }
 
 func (s *Service) install(e *entry) {
-	s.mappings[e.UUID] = e
+	if old := s.mappings[e.UUID]; old != nil {
+		delete(s.pairs, old.pair())
+	}
+	s.mappings[e.UUID], s.pairs[e.pair()] = e, e
 	s.run(e, e.Disabled)
 }
 

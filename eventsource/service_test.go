@@ -66,6 +66,12 @@ func TestQueueAndFunctionHaveOneMapping(t *testing.T) {
 
 		equal(t, "UUID after Put", must(w.Put(config{Queue: "q", Function: "f", BatchSize: 1})).UUID, first.UUID)
 		equal(t, "mappings", len(w.List()), 2)
+
+		must(w.Delete(first.UUID))
+		must(w.Update(second.UUID, func(c *config) { c.Function = "f" }))
+		must(w.Create(config{Queue: "q", Function: "g"}))
+		_, err = w.Create(config{Queue: "q", Function: "f"})
+		wantError(t, err, awserr.ResourceConflict, second.UUID)
 	})
 }
 
