@@ -2,6 +2,7 @@ package sluice
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -16,7 +17,7 @@ import (
 type front struct {
 	listener net.Listener // nil if the server is offline
 	url      string
-	loopback bool
+	local    bool                // only this machine can call
 	handler  func() http.Handler // built when first needed, which in most tests is never
 
 	server    *http.Server
@@ -48,22 +49,27 @@ func (s *Server) Handler() http.Handler { return s.front.handler() }
 
 func (s *Server) listen() (err error) {
 	f := &s.front
-	f.listener, f.url, f.loopback, f.handler = s.options.Listener, refusingURL, true, sync.OnceValue(s.routes)
-	if s.options.Offline {
-		f.listener = nil
+	f.listener, f.url, f.handler = s.options.Listener, refusingURL, sync.OnceValue(s.routes)
+	switch {
+	case s.options.Offline && f.listener != nil:
+		return errors.New("the options have both Offline and a Listener; give one")
+	case s.options.Offline:
+		f.local = true
 		return nil
-	}
-	if f.listener == nil {
+	case f.listener == nil:
 		if f.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			return fmt.Errorf("listen on loopback: %w", err)
 		}
 	}
-	if addr, ok := f.listener.Addr().(*net.TCPAddr); ok {
-		local := *addr
-		if f.loopback = addr.IP.IsLoopback(); addr.IP.IsUnspecified() {
-			local.IP = net.IPv4(127, 0, 0, 1)
+	switch addr := f.listener.Addr().(type) {
+	case *net.UnixAddr:
+		f.local = true
+	case *net.TCPAddr:
+		reachable := *addr
+		if addr.IP.IsUnspecified() {
+			reachable.IP = net.IPv4(127, 0, 0, 1)
 		}
-		f.url = "http://" + local.String()
+		f.url, f.local = "http://"+reachable.String(), addr.IP.IsLoopback()
 	}
 	return nil
 }

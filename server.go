@@ -35,7 +35,7 @@ const (
 	DefaultAccount = "123456789012"
 )
 
-// Store makes a server durable. Package store has the one that there is.
+// Store makes a server durable. Package store implements it on SQLite.
 type Store interface {
 	catalog.RowStore
 	journal.Store
@@ -97,8 +97,8 @@ type Server struct {
 	logs      *logs.Store
 	front     front
 
-	applying   sync.Mutex // guards the three fields below
-	stacks     map[string]applied
+	applying   sync.Mutex       // guards the three fields below
+	stacks     map[string]parts // by name
 	logicalIDs map[string]string
 	policies   map[string]*policy.Document
 
@@ -111,7 +111,7 @@ func New(options Options) (*Server, error) {
 	options.Region, options.Account = cmp.Or(options.Region, DefaultRegion), cmp.Or(options.Account, DefaultAccount)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Server{
-		options: options, stacks: map[string]applied{}, logicalIDs: map[string]string{}, skipping: make(chan struct{}, 1),
+		options: options, stacks: map[string]parts{}, logicalIDs: map[string]string{}, skipping: make(chan struct{}, 1),
 		policies: map[string]*policy.Document{},
 	}
 	if err := s.listen(); err != nil {

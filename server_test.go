@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambda"
 	"go.uber.org/goleak"
 
 	"github.com/sluice/sluice"
@@ -25,7 +27,19 @@ import (
 	"github.com/sluice/sluice/store"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// Given a GATE, the test binary is a handler process.
+func TestMain(m *testing.M) {
+	if gate := os.Getenv("GATE"); gate != "" {
+		lambda.Start(func() error {
+			response, err := http.Get(gate)
+			if err != nil {
+				return err
+			}
+			return response.Body.Close()
+		})
+	}
+	goleak.VerifyTestMain(m)
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -165,12 +179,62 @@ func TestAStackReplacesItsNamesakeButKeepsMessages(t *testing.T) {
 	r := start(t, offline, stackOf(sluice.Queue{}, func() {}))
 	r.send("dlq", "kept")
 	must(t, r.Apply(sluice.Stack{Name: "stack", Queues: []sluice.Queue{{Name: "new"}}}))
-	var names []string
+	r.wantParts("dlq", "new")
+}
+
+// wantParts checks the server's queues, functions and mappings, in that order.
+func (r rig) wantParts(want ...string) {
+	r.t.Helper()
+	var got []string
 	for _, q := range r.Queues().All() {
-		names = append(names, q.Name())
+		got = append(got, q.Name())
 	}
-	if !slices.Equal(names, []string{"dlq", "new"}) || len(r.Functions().List())+len(r.Mappings().List()) > 0 {
-		t.Errorf("left the queues %v, %d functions and %d mappings", names, len(r.Functions().List()), len(r.Mappings().List()))
+	for _, f := range r.Functions().List() {
+		got = append(got, f.Name)
+	}
+	for _, m := range r.Mappings().List() {
+		got = append(got, "to "+m.FunctionName)
+	}
+	if !slices.Equal(got, want) {
+		r.t.Errorf("the server has %q, want %q", got, want)
+	}
+}
+
+func TestWhatAFailedStackLeftGoesWithTheNext(t *testing.T) {
+	good, bad := stackOf(sluice.Queue{}, func() {}), stackOf(sluice.Queue{}, func() {})
+	bad.Queues[1].Name, bad.Functions[0].Name = "extra", "g"
+	bad.Mappings = []sluice.Mapping{{Queue: "q", Function: "g"}, {Queue: "missing", Function: "g"}}
+	r := start(t, offline, good)
+	if r.Apply(bad) == nil {
+		t.Fatal("a mapping of a missing queue was accepted")
+	}
+	r.wantParts("dlq", "extra", "q", "f", "g", "to f", "to g")
+	must(t, r.Apply(good))
+	r.wantParts("dlq", "q", "f", "to f")
+}
+
+func TestAPartStaysForAsLongAsAnyStackHasIt(t *testing.T) {
+	other := stackOf(sluice.Queue{}, func() {})
+	other.Name, other.Queues = "other", other.Queues[:1]
+	r := start(t, offline, stackOf(sluice.Queue{}, func() {}))
+	must(t, errors.Join(r.Apply(other), r.Apply(sluice.Stack{Name: "stack"})))
+	r.wantParts("q", "f", "to f")
+	must(t, r.Apply(sluice.Stack{Name: "other"}))
+	r.wantParts()
+}
+
+func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
+	r := start(t, offline, sluice.Stack{})
+	_, both := sluice.New(sluice.Options{Offline: true, Listener: newPipes()})
+	_, backward := r.Advance(t.Context(), -1, sluice.SkipOptions{})
+	_, forever := r.Advance(t.Context(), math.MaxInt64, sluice.SkipOptions{})
+	_, negative := r.Drain(t.Context(), sluice.SkipOptions{MaxDeliveries: -1})
+	for want, err := range map[string]error{
+		"Offline and a Listener": both, "only moves forward": backward, "the year 2200": forever, "MaxDeliveries is -1": negative,
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
 	}
 }
 
@@ -251,6 +315,14 @@ type everywhere struct{ net.Listener }
 
 func (l everywhere) Addr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4zero, Port: l.Listener.Addr().(*net.TCPAddr).Port}
+}
+
+func TestAListenerOfAnUnknownKindIsTakenForRemote(t *testing.T) {
+	port := newPipes()
+	start(t, sluice.Options{Listener: port}, stackOf(sluice.Queue{}, func() {}))
+	if got := port.call("PUT", "/2015-03-31/functions/f/configuration", `{"Handler":"other"}`); !strings.HasPrefix(got, "403") {
+		t.Errorf("a change of handler got %s", got)
+	}
 }
 
 func TestThePortIsSafeByDefault(t *testing.T) {

@@ -36,11 +36,11 @@ type SkipOptions struct {
 // skipped. What comes due on the way happens at its own time, and no time is
 // skipped while a handler runs.
 func (s *Server) Advance(ctx context.Context, d time.Duration, options SkipOptions) (time.Duration, error) {
-	if d < 0 {
-		return 0, fmt.Errorf("cannot advance by %v: time only moves forward", d)
-	}
 	return s.exclusively(ctx, func() (time.Duration, error) {
-		end := s.clock.Now().Add(d)
+		end, err := s.clock.Ahead(d)
+		if err != nil {
+			return 0, err
+		}
 		return s.skip(ctx, options.Force, func(next time.Time) time.Time {
 			switch {
 			case !next.IsZero() && !next.After(end):
@@ -53,9 +53,13 @@ func (s *Server) Advance(ctx context.Context, d time.Duration, options SkipOptio
 	})
 }
 
-// Drain runs the server until nothing is left to wait for, skipping visibility
-// timeouts, delays, batching windows and back-offs. It returns how much it skipped.
+// Drain resumes the server and runs it until nothing is left to wait for, skipping
+// visibility timeouts, delays, batching windows and back-offs. It returns how much
+// it skipped.
 func (s *Server) Drain(ctx context.Context, options SkipOptions) (time.Duration, error) {
+	if options.MaxDeliveries < 0 {
+		return 0, fmt.Errorf("MaxDeliveries is %d; give 1 or more", options.MaxDeliveries)
+	}
 	return s.exclusively(ctx, func() (time.Duration, error) {
 		defer s.queues.GiveUpAfter(cmp.Or(options.MaxDeliveries, DefaultMaxDeliveries))()
 		if options.ThenPause {
@@ -89,9 +93,11 @@ func (s *Server) skip(ctx context.Context, force bool, aim func(next time.Time) 
 		if err != nil || to.IsZero() {
 			return skipped, err
 		}
-		if q, expiresAt := s.queues.NextExpiry(); q != nil && !expiresAt.After(to) && !force {
-			return skipped, fmt.Errorf("stopped after skipping %v: %w in the queue %s; use --force to let it expire",
-				skipped.Round(time.Second), ErrRetention, q.Name())
+		if !force {
+			if q, expiresAt := s.queues.NextExpiry(); q != nil && !expiresAt.After(to) {
+				return skipped, fmt.Errorf("stopped after skipping %v: %w in the queue %s; use --force to let it expire",
+					skipped.Round(time.Second), ErrRetention, q.Name())
+			}
 		}
 		s.clock.Skip(to, func(distance time.Duration) {
 			skipped += distance

@@ -53,7 +53,7 @@ type Queue struct {
 	Name              string
 	VisibilityTimeout time.Duration
 	// DeadLetterQueue, a name or an ARN, gets a message that has been received
-	// MaxReceiveCount times.
+	// MaxReceiveCount times. Give both or neither.
 	DeadLetterQueue string
 	MaxReceiveCount int
 	// Attributes are any others, as CreateQueue takes them. They override the
@@ -65,40 +65,51 @@ type Queue struct {
 // Apply creates what a stack has, or changes it to match. Messages stay where
 // they are, and running invocations finish on their old settings.
 //
-// What only the last stack of the same name had is removed, except for a queue
-// that holds messages.
+// What only earlier stacks of the same name had is removed, except for a queue
+// that holds messages. After an error, nothing has been removed, and part of the
+// stack may have been applied.
 func (s *Server) Apply(stack Stack) error {
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	if err := s.applyQueues(stack.Queues); err != nil {
+	old, current := s.stacks[stack.Name], parts{}
+	err := s.put(stack, current)
+	switch {
+	case old == nil:
+		s.stacks[stack.Name] = current
+	case err != nil || stack.Name == "":
+		maps.Copy(old, current)
+	default:
+		s.stacks[stack.Name] = current
+		s.retire(old)
+	}
+	return err
+}
+
+// put applies a stack, and adds to done each part that it has got to.
+func (s *Server) put(stack Stack, done parts) error {
+	if err := s.putQueues(stack.Queues, done); err != nil {
 		return err
 	}
 	for _, t := range stack.Topics {
 		if _, err := s.topics.Put(t); err != nil {
 			return fmt.Errorf("topic %s: %w", t.Name, err)
 		}
+		done[part{topicPart, t.Name}] = true
 	}
 	for _, f := range stack.Functions {
 		if err := s.functions.Put(f); err != nil {
 			return fmt.Errorf("function %s: %w", f.Name, err)
 		}
+		done[part{functionPart, f.Name}], s.policies[f.Name] = true, stack.Policies[f.Name]
 	}
-	now := applied{Stack: stack}
 	for _, config := range stack.Mappings {
 		m, err := s.mappings.Put(config)
 		if err != nil {
 			return fmt.Errorf("mapping of %s to %s: %w", config.Queue, config.Function, err)
 		}
-		now.mappings = append(now.mappings, m.UUID)
+		done[part{mappingPart, m.UUID}] = true
 	}
 	maps.Copy(s.logicalIDs, stack.LogicalIDs)
-	for _, f := range stack.Functions {
-		s.policies[f.Name] = stack.Policies[f.Name]
-	}
-	if stack.Name != "" {
-		s.retire(s.stacks[stack.Name], now)
-		s.stacks[stack.Name] = now
-	}
 	return nil
 }
 
@@ -109,21 +120,34 @@ func (s *Server) Resolve(name string) string {
 	return cmp.Or(s.logicalIDs[name], name)
 }
 
-// applyQueues first creates the queues that are missing, so that any queue can
-// then name any other as its dead-letter queue.
-func (s *Server) applyQueues(queues []Queue) error {
-	for _, redrive := range []bool{false, true} {
-		for _, q := range queues {
-			if _, err := s.queues.Find(q.Name); err == nil && !redrive {
+// putQueues creates the missing queues before it gives any its redrive policy, so
+// that any queue can name any other as its dead-letter queue.
+func (s *Server) putQueues(queues []Queue, done parts) error {
+	put := func(q Queue, attributes map[string]string) error {
+		if _, err := s.queues.Put(queue.ID{Name: q.Name}, attributes, q.Tags); err != nil {
+			return fmt.Errorf("queue %s: %w", q.Name, err)
+		}
+		done[part{queuePart, q.Name}] = true
+		return nil
+	}
+	var unsettled []Queue
+	for _, q := range queues {
+		if _, err := s.queues.Find(q.Name); err != nil {
+			attributes := s.attributes(q)
+			_, redrives := attributes["RedrivePolicy"]
+			delete(attributes, "RedrivePolicy")
+			if err := put(q, attributes); err != nil {
+				return err
+			}
+			if !redrives {
 				continue
 			}
-			attributes := s.attributes(q)
-			if !redrive {
-				delete(attributes, "RedrivePolicy")
-			}
-			if _, err := s.queues.Put(queue.ID{Name: q.Name}, attributes, q.Tags); err != nil {
-				return fmt.Errorf("queue %s: %w", q.Name, err)
-			}
+		}
+		unsettled = append(unsettled, q)
+	}
+	for _, q := range unsettled {
+		if err := put(q, s.attributes(q)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -148,41 +172,48 @@ func (s *Server) attributes(q Queue) map[string]string {
 	return attributes
 }
 
-// applied is a stack with the UUIDs of its mappings.
-type applied struct {
-	Stack
-	mappings []string
+// part is something that a stack has put on the server.
+type part struct {
+	kind partKind
+	name string // of a mapping, its UUID
 }
 
-// retire removes what old has and current does not. It ignores errors, since
-// the APIs may have removed the same things already.
-func (s *Server) retire(old, current applied) {
-	for _, id := range dropped(old.mappings, current.mappings, func(id string) string { return id }) {
-		_, _ = s.mappings.Delete(id)
-	}
-	for _, name := range dropped(old.Functions, current.Functions, func(f Function) string { return f.Name }) {
-		_ = s.functions.Delete(name)
-	}
-	for _, name := range dropped(old.Topics, current.Topics, func(t Topic) string { return t.Name }) {
-		if t, err := s.topics.Find(name); err == nil {
-			_ = t.Destroy()
-		}
-	}
-	for _, name := range dropped(old.Queues, current.Queues, func(q Queue) string { return q.Name }) {
-		if q, err := s.queues.Find(name); err == nil && q.Stats().Total() == 0 {
-			_ = q.Destroy(context.Background())
-		}
-	}
-}
+type parts map[part]bool
 
-// dropped returns the names that are in old and not in current.
-func dropped[T any](old, current []T, name func(T) string) []string {
-	names := map[string]bool{}
-	for _, part := range old {
-		names[name(part)] = true
+type partKind int
+
+// In the order of removal: what uses another goes before it.
+const (
+	mappingPart partKind = iota
+	functionPart
+	topicPart
+	queuePart
+)
+
+// retire removes those of the old parts that no stack has now. It ignores errors,
+// since the APIs may have removed the same things already.
+func (s *Server) retire(old parts) {
+	for _, kept := range s.stacks {
+		for p := range kept {
+			delete(old, p)
+		}
 	}
-	for _, part := range current {
-		delete(names, name(part))
+	inOrder := func(a, b part) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) }
+	for _, p := range slices.SortedFunc(maps.Keys(old), inOrder) {
+		switch p.kind {
+		case mappingPart:
+			_, _ = s.mappings.Delete(p.name)
+		case functionPart:
+			_ = s.functions.Delete(p.name)
+			delete(s.policies, p.name)
+		case topicPart:
+			if t, err := s.topics.Find(p.name); err == nil {
+				_ = t.Destroy()
+			}
+		case queuePart:
+			if q, err := s.queues.Find(p.name); err == nil && q.Stats().Total() == 0 {
+				_ = q.Destroy(context.Background())
+			}
+		}
 	}
-	return slices.Sorted(maps.Keys(names))
 }

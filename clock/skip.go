@@ -2,8 +2,22 @@ package clock
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
+
+// lastYear leaves deadlines room before 2262, when Unix nanoseconds overflow.
+const lastYear = 2200
+
+// Ahead returns the time that is d from now, or an error if the clock cannot
+// be moved there.
+func (c *Clock) Ahead(d time.Duration) (time.Time, error) {
+	end := c.Now().Add(d)
+	if d < 0 || end.Year() > lastYear {
+		return time.Time{}, fmt.Errorf("cannot advance by %v: time only moves forward, up to the year %d", d, lastYear)
+	}
+	return end, nil
+}
 
 // Hold says that work is under way, so time must not be skipped. Each Hold
 // needs one Release. Time still passes at its own pace.
