@@ -24,8 +24,8 @@ type bubble struct {
 
 // ending is how synctest.Test ended.
 type ending struct {
-	passed bool
-	panic  any
+	passed, skipped bool
+	panic           any
 }
 
 // inBubble runs session under synctest, and fails the test with a reason where
@@ -46,6 +46,7 @@ func (s *Server) inBubble(t *testing.T, session func(*testing.T)) {
 					_ = recover() // t's methods panic once its test is over
 					s.bubble.haltIfAbandoned()
 				}
+				e.skipped = t.Skipped()
 				s.bubble.returned.Store(true)
 			}()
 			s.bubble.label.Store(new(bubbleLabel.FindString(ownHeader())))
@@ -60,9 +61,11 @@ func (s *Server) inBubble(t *testing.T, session func(*testing.T)) {
 		s.abort(t, fmt.Sprintf("stuck: nothing has happened to any message for %v of real time.\n"+
 			"Virtual time stands still while a goroutine runs, or waits on a socket, a mutex or a channel made outside Run.\n"+
 			"For sockets, use Options.RealTime. If the test is only slow, raise Options.Patience.", cmp.Or(s.options.Patience, defaultPatience)))
+	case e.panic == nil && !e.passed:
+		t.FailNow()
 	case e.panic == nil:
-		if !e.passed {
-			t.FailNow()
+		if e.skipped { // which synctest does not pass on
+			t.SkipNow()
 		}
 	case !strings.HasPrefix(fmt.Sprint(e.panic), "deadlock:"):
 		t.Fatalf("sluicetest: %v", e.panic)

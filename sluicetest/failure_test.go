@@ -2,8 +2,10 @@ package sluicetest_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/sluicetest"
 )
 
@@ -52,6 +55,16 @@ var (
 	// afterwards is done once the failures have ended, to wake the ones that were stuck.
 	afterwards sync.WaitGroup
 )
+
+// spin retries at once, by releasing each message that it fails.
+func spin(t *testing.T, s *sluicetest.Server) {
+	s.NewQueue("orders", func(ctx context.Context, event events.SQSEvent) error {
+		q, err := s.Sluice.Queues().Find("orders")
+		must(t, err)
+		return errors.Join(fail(), q.ChangeVisibility(ctx, queue.VisibilityChange{ReceiptHandle: event.Records[0].ReceiptHandle}))
+	}, defaults).Send("a")
+	s.Advance(time.Minute)
+}
 
 var failures = map[string]failure{
 	"an assertion prints the timeline of its message": failing(func(_ *testing.T, s *sluicetest.Server) {
@@ -136,6 +149,23 @@ var failures = map[string]failure{
 		s.Advance(time.Hour)
 	}, "over 50 messages", "the last to orders"),
 
+	"a retry that never waits ends":              failing(spin, "over 1000 times with no wait", "MaxReceiveCount"),
+	"a retry that never waits ends on real time": with(realTime, spin, "over 1000 times with no wait"),
+
+	"a failure of the outer t is explained too": {test: func(t *testing.T) {
+		sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+			s.NewQueue("orders", fail, defaults).Send("the kettle")
+			s.Drain()
+			t.Error("the stock is wrong")
+		})
+	}, has: []string{"1 unfinished", "the kettle"}},
+
+	"a server is not for after its Run": {test: func(t *testing.T) {
+		var kept *sluicetest.Server
+		sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) { kept = s })
+		kept.Drain()
+	}, has: []string{"the server has stopped", "failure_test.go"}},
+
 	"a deadlock says who waits": failing(func(_ *testing.T, s *sluicetest.Server) {
 		handled := make(chan bool)
 		s.NewQueue("orders", func() { close(handled) }, defaults).Send("a")
@@ -172,11 +202,13 @@ var failures = map[string]failure{
 	"an unknown queue":       misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults); s.Queue("r") }, "no queue r; the queues are [q]"),
 	"an unknown function":    misuse(func(s *sluicetest.Server) { s.Load("testdata"); s.Handle("Idler", succeed) }, "Idler; the functions are [Worker]"),
 	"an unknown message":     misuse(func(s *sluicetest.Server) { s.Message("kettle") }, `no message has the id "kettle"`),
-	"an unknown topic":       misuse(func(s *sluicetest.Server) { s.Publish("News", "a") }, "topic News"),
+	"an unknown topic":       misuse(func(s *sluicetest.Server) { s.Publish("News", "a") }, "no topic News; the topics are []"),
 	"a missing DLQ":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).DLQ() }, "MaxReceiveCount"),
 	"an empty body":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).Send("") }, "MessageBody"),
 	"a body that is no JSON": misuse(func(s *sluicetest.Server) { s.NewQueue("q", nil, defaults).Send(succeed) }, "send a func() as JSON"),
 	"a bare parameter":       misuse(func(s *sluicetest.Server) { s.Load("testdata", "Attempts") }, "KEY=VALUE"),
+	"a bad filter":           misuse(func(s *sluicetest.Server) { s.NewQueue("q", succeed, sluicetest.Config{Filters: []string{"{"}}) }, "pattern is not JSON"),
+	"the end of time":        misuse(func(s *sluicetest.Server) { s.Advance(math.MaxInt64) }, "up to the year"),
 	"going back in time":     misuse(func(s *sluicetest.Server) { s.Advance(-time.Second) }, "only moves forward"),
 
 	"counting twice is caught": checking(books("q", defaults, (*ledger).countAlways),
@@ -188,6 +220,7 @@ var failures = map[string]failure{
 	"a schedule is shrunk":             checking(books("q", defaults, (*ledger).forgiveOne), "each of these 2 messages"),
 	"a check with no room to redeliver": checking(books("q", sluicetest.Config{MaxReceiveCount: 1}, (*ledger).countAlways),
 		"nothing was checked"),
+	"a check with no state": checking(func(*testing.T, *sluicetest.Server) func() any { return nil }, "the setup returned nil"),
 	"a check with no success": checking(func(_ *testing.T, s *sluicetest.Server) func() any {
 		s.NewQueue("q", fail, defaults).Send("a")
 		return func() any { return 0 }

@@ -93,6 +93,9 @@ func (c *check) try(s schedule) trial {
 	}()
 	c.options.run(c.t, fault.Plan{Seed: c.seed, Script: s.script()}, func(t *testing.T, server *Server) {
 		state := c.setup(t, server)
+		if state == nil {
+			t.Fatal("sluicetest: the setup returned nil; return a function that reads what the handlers change")
+		}
 		server.Drain()
 		result.state, result.totals = state(), server.Totals()
 		result.text = describe(result.state)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/internal/pattern"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/topic"
@@ -22,9 +24,11 @@ import (
 // Zero values take AWS's defaults.
 type Config struct {
 	VisibilityTimeout time.Duration // 30 seconds
-	// MaxReceiveCount gives the queue a dead-letter queue, named NAME-dlq.
+	// MaxReceiveCount gives the queue the dead-letter queue NAME-dlq. To give that
+	// a handler or settings of its own, create it first.
 	MaxReceiveCount int
-	// Attributes are the queue's others, as CreateQueue takes them.
+	// Attributes are the queue's others, as CreateQueue takes them. They override
+	// the two fields above.
 	Attributes map[string]string
 
 	Timeout             time.Duration // 3 seconds
@@ -57,20 +61,20 @@ func (s *Server) NewQueue(name string, handler any, c Config) *Queue {
 	if _, err := s.Sluice.Queues().Find(name); err == nil {
 		s.t.Fatalf("sluicetest: there is already a queue %s; get it with Queue", name)
 	}
-	for _, d := range []time.Duration{c.VisibilityTimeout, c.Timeout, c.BatchWindow} {
-		if d%time.Second != 0 {
-			s.t.Fatalf("sluicetest: the Config of queue %s has the duration %v; AWS takes whole seconds, as in 30 * time.Second", name, d)
-		}
+	if err := c.check(); err != nil {
+		s.t.Fatalf("sluicetest: the Config of queue %s has %v", name, err)
 	}
 	base := strings.TrimSuffix(name, ".fifo")
 	q := sluice.Queue{Name: name, VisibilityTimeout: c.VisibilityTimeout, Attributes: c.Attributes}
 	var stack sluice.Stack
 	if c.MaxReceiveCount != 0 {
 		q.MaxReceiveCount, q.DeadLetterQueue = c.MaxReceiveCount, base+"-dlq"+name[len(base):]
-		// SQS's longest retention, so that the evidence outlasts the retries.
-		stack.Queues = []sluice.Queue{{Name: q.DeadLetterQueue, Attributes: map[string]string{"MessageRetentionPeriod": "1209600"}}}
+		if _, err := s.Sluice.Queues().Find(q.DeadLetterQueue); err != nil {
+			// SQS's longest retention, so that the evidence outlasts the retries.
+			stack.Queues = []sluice.Queue{{Name: q.DeadLetterQueue, Attributes: map[string]string{"MessageRetentionPeriod": "1209600"}}}
+		}
 	}
-	stack.Queues = append(stack.Queues, q)
+	stack.Queues = slices.Insert(stack.Queues, 0, q) // first, so that a bad name is refused as its own
 
 	switch _, err := s.Sluice.Functions().Get(base); {
 	case handler == nil && c.needsHandler():
@@ -91,6 +95,21 @@ func (s *Server) NewQueue(name string, handler any, c Config) *Queue {
 			name, visibility, timeout)
 	}
 	return created
+}
+
+// check finds the mistakes for which AWS's refusal would not give the cause.
+func (c Config) check() error {
+	for _, d := range []time.Duration{c.VisibilityTimeout, c.Timeout, c.BatchWindow} {
+		if d%time.Second != 0 {
+			return fmt.Errorf("the duration %v; AWS takes whole seconds, as in 30 * time.Second", d)
+		}
+	}
+	for _, filter := range c.Filters {
+		if _, err := pattern.Compile(filter); err != nil {
+			return fmt.Errorf("the filter %s: %w", filter, err)
+		}
+	}
+	return nil
 }
 
 func (c Config) needsHandler() bool {
@@ -114,11 +133,7 @@ func (s *Server) Queue(name string) *Queue {
 	s.t.Helper()
 	q, err := s.Sluice.Queues().Find(s.Sluice.Resolve(name))
 	if err != nil {
-		var names []string
-		for _, other := range s.Sluice.Queues().All() {
-			names = append(names, other.Name())
-		}
-		s.t.Fatalf("sluicetest: there is no queue %s; the queues are %v", name, names)
+		s.t.Fatalf("sluicetest: there is no queue %s; the queues are %v", name, names(s.Sluice.Queues().All()))
 	}
 	return &Queue{s, q}
 }
@@ -162,7 +177,7 @@ func (s *Server) Publish(name string, message any) {
 	s.t.Helper()
 	to, err := s.Sluice.Topics().Find(s.Sluice.Resolve(name))
 	if err != nil {
-		s.t.Fatalf("sluicetest: topic %s: %v", name, err)
+		s.t.Fatalf("sluicetest: there is no topic %s; the topics are %v", name, names(s.Sluice.Topics().All()))
 	}
 	m := s.compose(message, to.FIFO(), to.Attributes()["ContentBasedDeduplication"] == "true")
 	if m.Delay != nil || m.SenderID != "" {
@@ -223,7 +238,14 @@ func (q *Queue) Bodies() (bodies []string) {
 	return bodies
 }
 
-func nameOf(queueARN string) string {
-	a, _ := arn.Parse(queueARN) // of "", it is ""
+func names[T interface{ ARN() string }](all []T) (list []string) {
+	for _, one := range all {
+		list = append(list, nameOf(one.ARN()))
+	}
+	return list
+}
+
+func nameOf(resourceARN string) string {
+	a, _ := arn.Parse(resourceARN) // of "", it is ""
 	return a.Resource
 }

@@ -234,3 +234,30 @@ func TestParallelTestsDoNotMeet(t *testing.T) {
 		})
 	}
 }
+
+func TestADeadLetterQueueThatIsMadeFirstKeepsItsHandlerAndSettings(t *testing.T) {
+	sluicetest.Run(t, func(t *testing.T, s *sluicetest.Server) {
+		s.NewQueue("orders-dlq", fail, sluicetest.Config{VisibilityTimeout: time.Hour, MaxReceiveCount: 2})
+		orders := s.NewQueue("orders", fail, sluicetest.Config{MaxReceiveCount: 1})
+		orders.Send("a")
+		equal(t, "time to drain", s.Drain(), time.Hour+30*time.Second)
+		equal(t, "twice dead", orders.DLQ().DLQ().Bodies(), []string{"a"})
+	})
+}
+
+func TestRetriesThatWaitAreNoEndlessLoop(t *testing.T) {
+	sluicetest.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		id := s.NewQueue("orders", fail, sluicetest.Config{VisibilityTimeout: time.Second}).Send("a")
+		s.Advance(1001 * time.Second)
+		s.WantDeliveries(id, 1002)
+	})
+}
+
+func TestSkippingInsideRunSkipsTheTest(t *testing.T) {
+	var inner *testing.T
+	t.Run("skipped", func(t *testing.T) {
+		inner = t
+		sluicetest.Run(t, func(t *testing.T, _ *sluicetest.Server) { t.Skip("as this test wants") })
+	})
+	equal(t, "skipped", inner.Skipped(), true)
+}

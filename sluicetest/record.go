@@ -17,7 +17,9 @@ type record struct {
 
 	mu       sync.Mutex // guards the fields below
 	order    []*sent
+	byQueue  map[string][]*sent
 	messages map[string]*sent
+	searched int // how many had been sent when the queues were last searched for bodies
 	runs     []*run
 	running  map[string]*run // by request id
 }
@@ -38,7 +40,7 @@ type run struct {
 }
 
 func (r *record) follow(j *journal.Journal) {
-	r.messages, r.running = map[string]*sent{}, map[string]*run{}
+	r.byQueue, r.messages, r.running = map[string][]*sent{}, map[string]*sent{}, map[string]*run{}
 	r.journal.Store(j)
 	j.Subscribe(r.observe)
 }
@@ -55,7 +57,7 @@ func (r *record) observe(e journal.Event) {
 	case journal.Sent:
 		for _, m := range e.Messages {
 			s := &sent{index: len(r.order), id: m.ID, queueARN: e.Queue, group: m.Group, body: m.Body, cut: m.Size > journal.MaxBody}
-			r.order, r.messages[m.ID] = append(r.order, s), s
+			r.order, r.byQueue[e.Queue], r.messages[m.ID] = append(r.order, s), append(r.byQueue[e.Queue], s), s
 		}
 	case journal.InvocationStarted:
 		started := &run{started: e}
@@ -93,6 +95,18 @@ func (r *record) noteBody(id, body string) {
 	r.setBody(id, body)
 }
 
+// seek reports whether the queues may have the rest of one of these bodies. The
+// caller then searches them all, so no message sent so far is worth another search.
+func (r *record) seek(some []sent) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.ContainsFunc(some, func(m sent) bool { return m.cut && m.index >= r.searched }) {
+		return false
+	}
+	r.searched = len(r.order)
+	return true
+}
+
 func (r *record) setBody(id, body string) {
 	if s := r.messages[id]; s != nil && s.cut {
 		s.body, s.cut = body, false
@@ -104,6 +118,12 @@ func (r *record) sent() []sent {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return values(r.order)
+}
+
+func (r *record) sentTo(queueARN string) []sent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return values(r.byQueue[queueARN])
 }
 
 func (r *record) find(id string) (_ sent, ok bool) {

@@ -3,7 +3,6 @@ package sluicetest
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -63,12 +62,12 @@ func (s *Server) Message(id string) Message {
 // queue, in the order of sending. For what was moved to it, see [Queue.Peek].
 func (q *Queue) Messages() []Message {
 	q.server.t.Helper()
-	return q.server.accounts(slices.DeleteFunc(q.server.record.sent(), func(m sent) bool { return m.queueARN != q.ARN() }))
+	return q.server.accounts(q.server.record.sentTo(q.ARN()))
 }
 
 func (s *Server) accounts(all []sent) []Message {
 	s.t.Helper()
-	if slices.ContainsFunc(all, func(m sent) bool { return m.cut }) {
+	if s.record.seek(all) {
 		for _, q := range s.Sluice.Queues().All() {
 			for _, held := range (&Queue{s, q}).Peek() {
 				s.record.noteBody(held.ID, held.Body)

@@ -74,7 +74,7 @@ func (o Options) Run(t *testing.T, test func(t *testing.T, s *Server)) {
 
 func (o Options) run(t *testing.T, faults fault.Plan, test func(*testing.T, *Server)) {
 	t.Helper()
-	s := &Server{options: o, faults: faults, parts: map[string]sluice.Stack{}, explained: map[string]bool{}}
+	s := &Server{outer: t, failedBefore: t.Failed(), options: o, faults: faults, parts: map[string]sluice.Stack{}, explained: map[string]bool{}}
 	session := func(t *testing.T) {
 		t.Helper()
 		s.start(t)

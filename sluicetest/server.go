@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/template"
-	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/runtime"
 )
 
@@ -29,13 +27,17 @@ type Server struct {
 	// Sluice is the server underneath, for what this package has no word for.
 	Sluice *sluice.Server
 
-	t       *testing.T
+	t            *testing.T // the one that the test function is given
+	outer        *testing.T // the one that Run is given, which a test may well use instead
+	failedBefore bool       // outer had, before Run
+
 	options Options
 	faults  fault.Plan
 	bubble  bubble
 	record  record
 	callers callers
 	started atomic.Bool // Drain or Advance has been called
+	stopped atomic.Bool
 
 	mu        sync.Mutex // guards the fields below
 	templates []*template.Template
@@ -68,26 +70,32 @@ func (s *Server) Advance(d time.Duration) {
 	s.t.Helper()
 	s.pass(func(ctx context.Context) error {
 		s.Sluice.Resume()
-		if s.options.RealTime || d < 0 {
+		if s.options.RealTime {
 			_, err := s.Sluice.Advance(ctx, d, sluice.SkipOptions{Force: true})
 			return err
 		}
-		over, cancel := context.WithTimeout(ctx, d)
+		end, err := s.Sluice.Clock().Ahead(d)
+		if err != nil {
+			return err
+		}
+		over, cancel := context.WithDeadline(ctx, end)
 		defer cancel()
 		<-over.Done()
 		return nil
 	})
 }
 
-// errHandlerFailedTest cuts a run short, as t.Fatal would on the test's goroutine.
-var errHandlerFailedTest = errors.New("a handler called t.Fatal")
-
 // pass lets time pass, for as long as the handlers give no reason to stop.
 func (s *Server) pass(wait func(context.Context) error) {
 	s.t.Helper()
+	if s.stopped.Load() {
+		s.outer.Helper()
+		s.outer.Fatal("sluicetest: the server has stopped; call Drain and Advance inside the function that Run is given")
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	defer s.Sluice.Journal().Subscribe(s.supervisor(cancel))()
+	watch := supervisor{server: s, stop: cancel, streaks: map[stay]streak{}}
+	defer s.Sluice.Journal().Subscribe(watch.observe)()
 	s.started.Store(true)
 	err := wait(ctx)
 	if ctx.Err() == nil && !s.options.RealTime {
@@ -96,6 +104,8 @@ func (s *Server) pass(wait func(context.Context) error) {
 	s.bubble.haltIfAbandoned()
 	s.check(cmp.Or(context.Cause(ctx), err))
 }
+
+func (s *Server) failed() bool { return s.t.Failed() || s.outer.Failed() && !s.failedBefore }
 
 func (s *Server) check(err error) {
 	s.t.Helper()
@@ -126,9 +136,10 @@ func (s *Server) stop() {
 	if s.bubble.abandoned.Load() {
 		return
 	}
-	if s.t.Failed() {
+	if s.failed() {
 		s.explain()
 	}
+	s.stopped.Store(true)
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
 	if err := s.Sluice.Shutdown(now); !errors.Is(err, context.Canceled) {
@@ -145,22 +156,6 @@ func (s *Server) stop() {
 		s.bubble.overrun.Store(true)
 		if s.options.RealTime {
 			s.t.Logf("sluicetest: %v", err)
-		}
-	}
-}
-
-// supervisor returns a subscriber that calls stop when a run should not go on.
-func (s *Server) supervisor(stop func(cause error)) func(journal.Event) {
-	sends, limit := 0, cmp.Or(s.options.MaxSends, defaultMaxSends)
-	return func(e journal.Event) {
-		switch {
-		case e.Kind == journal.Sent || e.Kind == journal.AsyncQueued:
-			if sends += max(1, len(e.Messages)); sends > limit {
-				stop(fmt.Errorf("over %d messages were sent while time passed, the last to %s; "+
-					"if that is no endless loop, raise Options.MaxSends", limit, cmp.Or(nameOf(e.Queue), e.Function)))
-			}
-		case e.Kind == journal.InvocationEnded && e.Invocation.Outcome == journal.Crashed && s.t.Failed():
-			stop(errHandlerFailedTest)
 		}
 	}
 }
