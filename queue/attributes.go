@@ -137,18 +137,19 @@ func (a Attribute) accepted(name string) (Attribute, error) {
 }
 
 var (
-	decimal           = regexp.MustCompile(`^[+-]?(\d{0,256})\.?(\d{0,256})(?:[eE][+-]?\d{1,3})?$`)
+	decimal           = regexp.MustCompile(`^[+-]?(\d*)\.?(\d*)(?:[eE][+-]?\d{1,3})?$`)
 	smallestNumber, _ = new(big.Rat).SetString("1e-128")
 	largestNumber, _  = new(big.Rat).SetString("1e126")
 )
 
 // normalNumber writes a Number as SQS returns it: 1.50 as 1.5, .5 as 0.5.
 func normalNumber(name, text string) (string, error) {
-	parts, n := decimal.FindStringSubmatch(text), new(big.Rat)
-	if parts != nil {
-		n, _ = n.SetString(text)
+	var n *big.Rat
+	parts := decimal.FindStringSubmatch(text)
+	if parts != nil && len(text) <= 512 { // or parsing it would take long
+		n, _ = new(big.Rat).SetString(text)
 	}
-	if parts == nil || n == nil {
+	if n == nil {
 		return "", awserr.Invalid("Can't cast the value of message (user) attribute '%s' to a number.", name)
 	}
 	if len(strings.Trim(parts[1]+parts[2], "0")) > 38 {

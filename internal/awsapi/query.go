@@ -137,7 +137,7 @@ func (q *query) items(p *parameter, wrapper string) ([]*parameter, error) {
 }
 
 func (p *parameter) invalid(reason string) error {
-	return awserr.New(awserr.InvalidParameterValue, "Value %s for parameter %s is invalid. Reason: %s", p.value, p.name, reason)
+	return awserr.InvalidValue(p.name, p.value, reason)
 }
 
 func setScalar(v reflect.Value, text string) error {

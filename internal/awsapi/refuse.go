@@ -1,9 +1,51 @@
 package awsapi
 
-import "net/http"
+import (
+	"encoding/xml"
+	"net/http"
+	"strings"
+)
 
 // Refuse answers a request with err, in the caller's protocol. It is for a
 // handler behind a [Router] that passes calls on without decoding them.
 func Refuse(w http.ResponseWriter, r *http.Request, err error) {
 	refuse(w, r, CallOf(r.Context()).Service, err)
+}
+
+// refuse answers for a service that sluice may know nothing of, in the form in
+// which that service's SDK will find the message.
+func refuse(w http.ResponseWriter, r *http.Request, service string, err error) {
+	api, reply := new(API), newReply(w)
+	f := api.failureOf(err)
+	var p errorEncoder
+	rpc, _, _ := rpcTarget(r)
+	form := strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+	switch {
+	case rpc != nil:
+		p = rpc
+	case service == "s3":
+		p = bareXML{}
+	case service == "ec2":
+		p = bareXML{open: "<Response><Errors>", close: "</Errors></Response>"}
+	case service == "route53", service == "cloudfront", service != "lambda" && (form || r.URL.Query().Has("Action")):
+		p = &query{api: api}
+	default: // REST with JSON
+		reply.header.Set("X-Amzn-Errortype", string(f.code))
+		p = json11
+	}
+	reply.fail(p, f)
+	reply.send(w)
+}
+
+// bareXML is the error of S3 and EC2, which wrap it in their own ways.
+type bareXML struct {
+	open, close string
+}
+
+func (b bareXML) encodeError(r *reply, f failure) {
+	r.header["Content-Type"] = xmlType
+	r.WriteString(xml.Header + b.open + "<Error>")
+	writeElement(r.Buffer, "Code", f.QueryCode)
+	writeElement(r.Buffer, "Message", f.message)
+	r.WriteString("</Error>" + b.close)
 }
