@@ -75,9 +75,11 @@ var errClosed = errors.New("the store is closed")
 
 // Open opens the data directory dir, creating it if need be.
 func Open(dir string, options Options) (*DB, error) {
+	// So that the lock is what meets a read-only mount: SQLite's error would hide the cause.
+	writable := flock.SetFlag(os.O_CREATE | os.O_RDWR)
 	db := &DB{
 		dir:          dir,
-		lock:         flock.New(filepath.Join(dir, "lock")),
+		lock:         flock.New(filepath.Join(dir, "lock"), writable),
 		journalLimit: cmp.Or(options.JournalLimit, journal.DefaultLimit),
 		failed:       make(chan struct{}),
 		logLimit:     defaultLogLimit,
