@@ -1,9 +1,7 @@
 package trace
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +40,10 @@ func FindSome(j *journal.Journal, query string, after uint64, late func() bool) 
 			break
 		}
 	}
-	purges := sift(j.Mentioning(string(journal.Purged)), "")
+	purged := purges{}
+	for e := range j.Mentioning(string(journal.Purged)) {
+		purged.note(e)
+	}
 	told := map[string]bool{}
 	inTime := func(yield func(journal.Event) bool) {
 		for e := range j.MentioningAfter(after, query) {
@@ -62,7 +63,7 @@ func FindSome(j *journal.Journal, query string, after uint64, late func() bool) 
 		if r.More = len(r.Matches) == MaxMatches || len(r.Matches) > 0 && late(); r.More {
 			break
 		}
-		story, ok := follow(id, func(id string) []mention { return sift(j.Mentioning(id), id) }, purges)
+		story, ok := follow(id, func(id string) []mention { return sift(j.Mentioning(id), id) }, purged)
 		if !ok {
 			continue // dropped since the search
 		}
@@ -99,111 +100,14 @@ func search(events iter.Seq[journal.Event], query string) []string {
 	return loose
 }
 
-// Of returns the story of the message that has or had an id, if events mention it.
-func Of(id string, events iter.Seq[journal.Event]) (story Story, ok bool) {
-	x := indexOf(events)
-	return follow(id, x.mentions, x.purges)
-}
-
-// All returns the story of every message that events mention, oldest first. It
-// is never nil.
-func All(events iter.Seq[journal.Event]) []Story {
-	x := indexOf(events)
-	stories := make([]Story, 0, len(x.ids))
-	told := map[string]bool{}
-	for _, id := range x.ids {
-		if !told[id] {
-			story, _ := follow(id, x.mentions, x.purges)
-			stories = append(stories, story)
-			story.mark(told)
-		}
-	}
-	return stories
-}
-
-// mark adds every id that the message has had to a set.
-func (s *Story) mark(ids map[string]bool) {
-	ids[s.ID] = true
-	for _, id := range s.NewIDs {
-		ids[id] = true
-	}
-}
-
-// mention is one message's part in an event. A purge has no message.
-type mention struct {
-	*journal.Event
-	message *journal.Message
-}
-
-// sift returns the mentions of an id or, for "", the purges.
+// sift returns the mentions of one id.
 func sift(events iter.Seq[journal.Event], id string) (found []mention) {
 	for e := range events {
-		if id == "" && e.Kind == journal.Purged {
-			found = append(found, mention{Event: new(e)})
-		}
 		for i := range e.Messages {
-			if m := &e.Messages[i]; id != "" && (m.ID == id || m.NewID == id) {
+			if m := &e.Messages[i]; m.ID == id || m.NewID == id {
 				found = append(found, mention{new(e), m})
 			}
 		}
 	}
 	return found
-}
-
-// index is what sift would give for every id.
-type index struct {
-	ids    []string // in order of first mention
-	byID   map[string][]mention
-	purges []mention
-}
-
-func indexOf(events iter.Seq[journal.Event]) *index {
-	x := &index{byID: map[string][]mention{}}
-	for e := range events {
-		if e.Kind == journal.Purged {
-			x.purges = append(x.purges, mention{Event: &e})
-		}
-		for i := range e.Messages {
-			m := mention{&e, &e.Messages[i]}
-			if x.add(m.message.ID, m); m.message.NewID != "" {
-				x.add(m.message.NewID, m)
-			}
-		}
-	}
-	return x
-}
-
-func (x *index) add(id string, m mention) {
-	if x.byID[id] == nil {
-		x.ids = append(x.ids, id)
-	}
-	x.byID[id] = append(x.byID[id], m)
-}
-
-func (x *index) mentions(id string) []mention { return x.byID[id] }
-
-// follow tells the story of an id, and of those that redrives link it to.
-func follow(id string, mentionsOf func(id string) []mention, purges []mention) (Story, bool) {
-	var life []mention
-	for ids, i := []string{id}, 0; i < len(ids); i++ {
-		for _, m := range mentionsOf(ids[i]) {
-			if m.message.ID == ids[i] {
-				life = append(life, m)
-			}
-			for _, linked := range [...]string{m.message.ID, m.message.NewID} {
-				if linked != "" && !slices.Contains(ids, linked) {
-					ids = append(ids, linked)
-				}
-			}
-		}
-	}
-	if len(life) == 0 {
-		return Story{}, false
-	}
-	bySeq := func(a, b mention) int { return cmp.Compare(a.Seq, b.Seq) }
-	slices.SortStableFunc(life, bySeq)
-	from, _ := slices.BinarySearchFunc(purges, life[0], bySeq)
-	life = append(life, purges[from:]...)
-	slices.SortStableFunc(life, bySeq)
-	return tell(life), true
 }

@@ -23,6 +23,8 @@ type handle struct {
 	count int
 }
 
+func handleOf(m mention) handle { return handle{m.message.ID, m.message.ReceiveCount} }
+
 func tell(life []mention) Story {
 	first := life[0]
 	// A redrive is recorded after the send that it makes.
@@ -61,6 +63,10 @@ func (t *teller) take(m mention) {
 	case m.Kind == journal.Sent && m.message.ID != t.ID:
 		t.Body, t.Size = m.message.Body, m.message.Size
 		return // the redrive tells of it
+	case m.Kind == journal.Deleted && m.Mapping != "" && t.receives[handleOf(m)] == 0:
+		// The verdict was not read, but a mapping deletes what it takes for a success.
+		t.tally.Observe(journal.Event{Kind: journal.BatchAnswered, Messages: []journal.Message{*m.message}})
+		fallthrough
 	case m.Kind != journal.Sent:
 		alone := *m.Event
 		alone.Messages = []journal.Message{*m.message}
@@ -99,7 +105,7 @@ func (t *teller) receiveOf(m mention) int {
 		journal.Discarded, journal.RetentionExpired, journal.Purged, journal.GivenUp:
 		return 0
 	}
-	h := handle{m.message.ID, m.message.ReceiveCount}
+	h := handleOf(m)
 	if t.receives[h] == 0 {
 		t.Receives = append(t.Receives, Receive{Queue: arn.Name(m.Queue), Count: h.count, At: m.Time})
 		t.receives[h] = len(t.Receives)

@@ -98,7 +98,7 @@ func (s *stage) reads(query, file string) []trace.Story {
 	if diff := cmp.Diff(string(want), got); diff != "" {
 		s.t.Errorf("the trace differs from %s (-update rewrites it):\n%s", path, diff)
 	}
-	all := trace.All(s.Journal().Events(0))
+	all, _ := trace.Latest(s.Journal().Events(0), 100, func(*trace.Story) bool { return true })
 	for _, story := range result.Matches {
 		for _, id := range append([]string{story.ID}, story.NewIDs...) {
 			of, _ := trace.Of(id, s.Journal().Events(0))
@@ -189,6 +189,30 @@ func TestAPurgeEndsOnlyTheStoriesOfItsQueue(t *testing.T) {
 	})
 }
 
+func TestAPurgeReachesAMessageWhereverItHasMoved(t *testing.T) {
+	m, moved := []journal.Message{{ID: "a"}}, []journal.Message{{ID: "a", NewID: "b"}}
+	purge := func(queue string) journal.Event { return journal.Event{Kind: journal.Purged, Queue: queue} }
+	dead := []journal.Event{
+		purge("orders"), {Kind: journal.Sent, Queue: "orders", Messages: m}, purge("dlq"),
+		{Kind: journal.DeadLettered, Queue: "orders", Target: "dlq", Messages: m}, purge("orders"),
+	}
+	redrive := []journal.Event{
+		{Kind: journal.Sent, Queue: "orders", Messages: []journal.Message{{ID: "b"}}},
+		{Kind: journal.Redriven, Queue: "dlq", Target: "orders", Messages: moved},
+	}
+	purges := []journal.Event{purge("dlq"), purge("orders"), purge("dlq"), purge("orders")}
+	for queue, events := range map[string][]journal.Event{"dlq": slices.Concat(dead, purges), "orders": slices.Concat(dead, redrive, purges)} {
+		for i := range events {
+			events[i].Seq = uint64(i + 1)
+		}
+		story, _ := trace.Of("a", slices.Values(events))
+		first := slices.IndexFunc(story.Steps, func(s trace.Step) bool { return s.Kind == journal.Purged })
+		if first != len(story.Steps)-1 || !strings.Contains(story.Steps[first].Text, queue) {
+			t.Errorf("want one purge, of %s, at the end of %+v", queue, story.Steps)
+		}
+	}
+}
+
 // record adds the life of a batch, with the bodies "order N", and returns its first id.
 func record(j *journal.Journal, first, size int, run journal.Invocation) string {
 	messages := make([]journal.Message, size)
@@ -242,7 +266,7 @@ func TestDroppedHistoryIsOwnedUpTo(t *testing.T) {
 func TestAStoryMayBeginAnywhere(t *testing.T) {
 	j, _ := journal.New(nil, journal.DefaultLimit)
 	id := record(j, 0, 2, journal.Invocation{Outcome: journal.Returned})
-	for dropped := range uint64(5) {
+	for dropped := range uint64(6) {
 		story, _ := trace.Of(id, j.Events(dropped))
 		if story.Partial != (dropped > 0) || story.Fate != journal.FateSucceeded || len(story.Receives) != 1 {
 			t.Errorf("without its first %d events, the story is %+v", dropped, story)
@@ -273,6 +297,22 @@ func BenchmarkFindInAFullJournal(b *testing.B) {
 				if err := trace.Find(j, query).Err(); err != nil {
 					b.Fatal(err)
 				}
+			}
+		})
+	}
+}
+
+// A test suite may purge its queue after each message.
+func BenchmarkLatestAmongPurges(b *testing.B) {
+	for _, n := range []int{500, 5000} {
+		j, _ := journal.New(nil, journal.DefaultLimit)
+		for i := range n {
+			record(j, i, 1, journal.Invocation{Outcome: journal.Returned})
+			j.Record(journal.Event{Kind: journal.Purged, Queue: "orders"})
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				trace.Latest(j.Events(0), 30, func(*trace.Story) bool { return false })
 			}
 		})
 	}
