@@ -121,6 +121,19 @@ func TestFindingsFromSettings(t *testing.T) {
 			func(s *system) { s.rival = &eventsource.Config{Queue: ordersARN, Function: "audit", Disabled: true} },
 		},
 		{"measured", diagnose.DurationNearTimeout, diagnose.Advice, "--timeout 5s", took(2400*time.Millisecond, 2900*time.Millisecond), took(2300*time.Millisecond, 2900*time.Millisecond)},
+		{
+			"up to Lambda's longest", diagnose.FunctionTimeout, diagnose.Harm, "--timeout 1800s",
+			func(s *system) {
+				s.f.Timeout, s.q.VisibilityTimeout = 1000*second, 6000*second
+				took(second, 1000*second)(s)
+			},
+			took(second, second),
+		},
+		{
+			"more than a mapping can be given", diagnose.ReservedBelowMapping, diagnose.Advice, "MaximumConcurrency=1000",
+			func(s *system) { s.f.ReservedConcurrency = new(1100) },
+			func(s *system) { s.f.ReservedConcurrency, s.m.MaximumConcurrency = new(1100), 1000 },
+		},
 		{"measured", diagnose.FunctionTimeout, diagnose.Harm, "--timeout 6s --visibility 36s", took(second, 3*second), took(second, 2999*time.Millisecond)},
 	} {
 		t.Run(string(c.code)+": "+c.name, func(t *testing.T) {

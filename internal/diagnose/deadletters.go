@@ -39,8 +39,8 @@ func (in *inquiry) healthyDeadLettered() {
 	if suspects.messages < 2 || in.failsOnEverything() {
 		suspects = sample{}
 	}
-	raiseMaxReceive := in.q.setRedrive(max(advisedMaxReceive, 2*in.q.Redrive.MaxReceiveCount), "Allow more receives, since not every one is a failure.")
-	if in.m.BatchWindow >= in.seen.visibility {
+	raiseMaxReceive := in.q.allowMoreReceives("Allow more receives, since not every one is a failure.")
+	if in.mapping != "" && in.m.BatchWindow >= in.seen.visibility {
 		raiseMaxReceive = in.followVisibilityAdvice()
 	}
 	// The cause that touched the most messages speaks for the finding.
@@ -51,7 +51,7 @@ func (in *inquiry) healthyDeadLettered() {
 		name, why string
 		fix       Fix
 	}{
-		{in.succeeded, "succeeded", "though the handler succeeded: the visibility timeout ran out first, and used up the receives", in.followVisibilityAdvice()},
+		{in.succeeded, "succeeded", "though the handler succeeded: the visibility timeout ran out first, and used up the receives", in.outlastTheWork()},
 		{in.dead[bystander], "shared_a_batch", "only for sharing a batch with one that failed", in.reportFailures()},
 		{suspects, "failed_as_a_batch", "together, and none had failed on its own: an error fails the whole batch, so one bad message is enough", in.reportFailures()},
 		{in.dead[behind], "behind_in_group", "only for coming after a failed message of the same FIFO group, in the same batch", in.receiveOneByOne()},

@@ -75,6 +75,7 @@ func (in *inquiry) staleHandle() {
 	in.report.add(in.who, f)
 }
 
+// outlastTheWork raises the visibility timeout. A plain consumer has no function timeout to go by.
 func (in *inquiry) outlastTheWork() Fix {
 	if in.mapping != "" {
 		return in.followVisibilityAdvice()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/arn"
+	"github.com/sluice/sluice/runtime"
 )
 
 // AWS's advice, and its limits on following it.
@@ -17,7 +18,7 @@ const (
 	advisedMaxReceive = 5
 	longestVisibility = 12 * time.Hour
 	longestRetention  = 14 * 24 * time.Hour
-	longestTimeout    = 15 * time.Minute
+	highestMaxReceive = 1000
 )
 
 func seconds(d time.Duration) string { return strconv.Itoa(int((d + time.Second - 1) / time.Second)) }
@@ -86,6 +87,10 @@ func (q *Queue) setRedrive(maxReceive int, text string) Fix {
 	}
 }
 
+func (q *Queue) allowMoreReceives(text string) Fix {
+	return q.setRedrive(min(max(advisedMaxReceive, 2*q.Redrive.MaxReceiveCount), highestMaxReceive), text)
+}
+
 func (q *Queue) createDLQ(dlqARN string) string {
 	attributes := "MessageRetentionPeriod=" + seconds(longestRetention)
 	if q.FIFO {
@@ -119,7 +124,7 @@ func (f Fix) and(other Fix) Fix {
 
 // raiseTimeout keeps the visibility timeout in step, since AWS does not.
 func (s subject) raiseTimeout(d time.Duration) Fix {
-	if d = min(d, longestTimeout); s.f.Timeout >= d {
+	if d = min(d, runtime.MaxTimeout); s.f.Timeout >= d {
 		return Fix{Text: sentence("The function's timeout is now %v. If that is too short, split the work.", s.f.Timeout)}
 	}
 	fix := Fix{
@@ -169,21 +174,20 @@ func (s subject) receiveOneByOne() Fix {
 	}
 }
 
-// A mapping's MaximumConcurrency may not be lower.
-const leastConcurrency = 2
+// A mapping's MaximumConcurrency must lie between these.
+const leastConcurrency, mostConcurrency = 2, 1000
 
 // matchConcurrency shares a function's reserved concurrency among its mappings,
 // so that what cannot run stays in the queue.
 func (c *catalog) matchConcurrency(s subject) Fix {
 	if s.f.ReservedConcurrency == nil {
-		return s.q.setRedrive(max(advisedMaxReceive, 2*s.q.Redrive.MaxReceiveCount),
-			"Allow more receives, and give the mapping a MaximumConcurrency that the account has room for.")
+		return s.q.allowMoreReceives("Allow more receives, and give the mapping a MaximumConcurrency that the account has room for.")
 	}
 	reserved, mappings := *s.f.ReservedConcurrency, c.ofFunction[s.function]
 	if demand, bounded := c.demand(s.function); bounded && demand <= reserved {
 		return Fix{Text: sentence("The reserved concurrency of %d now covers the function's mappings. Leave room for its other callers too.", reserved)}
 	}
-	share := max(leastConcurrency, reserved/len(mappings))
+	share := min(max(leastConcurrency, reserved/len(mappings)), mostConcurrency)
 	value := strconv.Itoa(share)
 	fix := Fix{
 		Text: "Set MaximumConcurrency to " + value, Setting: "MaximumConcurrency", Value: value, Flag: "--max-concurrency " + value,

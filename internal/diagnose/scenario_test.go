@@ -178,6 +178,11 @@ func TestStaleHandle(t *testing.T) {
 		w.delete(holds(40 * second)(w)...)
 		w.want(diagnose.StaleHandle).shows("too_late=1").says("Severity:harm")
 	})
+	scenario(t, "one that costs the last receive", setup{fifo: true, maxReceive: 1}, func(w *world) {
+		w.delete(holds(40 * second)(w)...)
+		w.receive()
+		w.want(diagnose.HealthyDeadLettered, diagnose.StaleHandle).shows("succeeded=1").says("VisibilityTimeout=80")
+	})
 	scenario(t, "another consumer has finished first", setup{}, func(w *world) {
 		first := holds(40 * second)(w)
 		second := w.receive()
