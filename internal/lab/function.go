@@ -19,7 +19,6 @@ import (
 type function struct {
 	admission runtime.Admission
 	warm      int // environments that are free
-
 }
 
 // invocation is one run of the handler.

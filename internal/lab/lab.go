@@ -33,7 +33,7 @@ type Experiment struct {
 	Sweep Sweep
 	// Timelines asks for each cell's [Cell.Timeline], which doubles the work.
 	Timelines bool
-	// Progress, if not nil, is called as each cell ends, from any goroutine.
+	// Progress, if not nil, is called from any goroutine as each cell ends, with how many there are in all.
 	Progress func(cells int)
 }
 

@@ -161,13 +161,15 @@ func (s Setting) Between(low, high int) []int {
 	if s.IsTime() {
 		round = roundTimes
 	}
-	values := []int{low}
-	for value := low + 1; value <= high; value++ {
-		if high-low < few || value == high || slices.Contains(round, value) {
+	var values []int
+	if high-low < few {
+		for value := low; value <= high; value++ {
 			values = append(values, value)
 		}
+		return values
 	}
-	return values
+	values = slices.DeleteFunc(slices.Clone(round), func(value int) bool { return value <= low || value >= high })
+	return slices.Concat([]int{low}, values, []int{high})
 }
 
 // ladder returns the n round times that end with the first one above seconds,
