@@ -174,6 +174,9 @@ func (r Request) complete(fifo bool) ([]queue.Message, error) {
 		}
 		if given.DelaySeconds != nil {
 			m.Delay = new(time.Duration(*given.DelaySeconds) * time.Second)
+			if *m.Delay/time.Second != time.Duration(*given.DelaySeconds) { // it overflowed, perhaps into SQS's range
+				return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue, "its delay is %d seconds; give from 0 to 900", *given.DelaySeconds))
+			}
 		}
 		if r.GroupBy != "" {
 			var found bool

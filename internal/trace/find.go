@@ -18,10 +18,24 @@ type Result struct {
 	More    bool    `json:"more,omitempty"` // some matches were left out
 	// Next is the after with which [FindSome] goes on, or 0 if it came to the end.
 	Next uint64 `json:"next,omitempty"`
-	// Dropped is how many events the journal no longer has. If there are any,
-	// Since is the time of the oldest that it does have.
-	Dropped uint64    `json:"dropped,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
+	Cut
+}
+
+// Cut says where a run of events begins. It is zero if none came before them.
+type Cut struct {
+	Dropped uint64    `json:"dropped,omitempty"` // how many came before
+	Since   time.Time `json:"since,omitzero"`    // the time of the first
+}
+
+// CutOf returns where events begin.
+func CutOf(events iter.Seq[journal.Event]) Cut {
+	for e := range events {
+		if e.Seq > 1 {
+			return Cut{e.Seq - 1, e.Time}
+		}
+		break
+	}
+	return Cut{}
 }
 
 // Find returns the messages whose id starts with query, or whose body has it in
@@ -33,13 +47,7 @@ func Find(j *journal.Journal, query string) Result {
 // FindSome is Find for a caller that cannot wait. It searches the events whose
 // Seq is above after, and returns what it has once late says so.
 func FindSome(j *journal.Journal, query string, after uint64, late func() bool) Result {
-	r := Result{Query: query, Matches: []Story{}}
-	if first, _ := j.Span(); first > 1 {
-		for e := range j.Events(0) {
-			r.Dropped, r.Since = e.Seq-1, e.Time
-			break
-		}
-	}
+	r := Result{Query: query, Matches: []Story{}, Cut: CutOf(j.Events(0))}
 	purged := purges{}
 	for e := range j.Mentioning(string(journal.Purged)) {
 		purged.note(e)

@@ -42,7 +42,7 @@ func (r Result) Err() error {
 }
 
 func (r Result) dropped() string {
-	return fmt.Sprintf("the journal is full, and has dropped the %d events before %s", r.Dropped, r.Since.Format(time.DateTime))
+	return fmt.Sprintf("the journal is full, and has dropped the %s before %s", plain.Count(int(r.Dropped), "event"), r.Since.Format(time.DateTime))
 }
 
 // WriteText writes the story for a terminal.

@@ -205,8 +205,12 @@ func TestTimelineHasTheLatestMessagesThatMatch(t *testing.T) {
 func TestTimelineReadsOnlyTheEndOfALongJournal(t *testing.T) {
 	s := start(t, still(), queues("early", "late"))
 	s.send("early", "long ago")
+	equal(t, "since, with all of it read", get[web.Timeline](s, "timeline").Since, time.Time{})
+	s.advance(60)
 	s.send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
-	equal(t, "early rows", len(get[web.Timeline](s, "timeline?queue=early").Stories), 0)
+	early := get[web.Timeline](s, "timeline?queue=early")
+	equal(t, "early rows", len(early.Stories), 0)
+	equal(t, "since", early.Since, early.Now)
 	equal(t, "late rows", len(get[web.Timeline](s, "timeline?limit=9999").Stories), 500)
 	equal(t, "traces", len(get[trace.Result](s, "trace?message=long+ago").Matches), 1)
 }
@@ -279,6 +283,12 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 		{"GET functions/missing/invocations", "", 404, "missing"},
 		{"GET functions/orders/invocations/old", "", 404, "not kept"},
 		{"POST functions/orders/invoke", `{"payload":"{broken"}`, 400, "not JSON"},
+		{"GET events?limit=0", "", 400, "1 or more"},
+		{"GET queues/a%25zz/messages", "", 404, `no queue "a%zz"`},
+		{"GET queues/a%2Fb/messages", "", 404, `no queue "a/b"`},
+		{"POST send", `{"messages":[{"body":{"id":1}}]}`, 400, "messages.body needs a string, but has a JSON object"},
+		{"POST send", `[{"body":"a"}]`, 400, "it needs an object, but has a JSON array"},
+		{"POST send", `{"messages":[{"body":"a","delay":18446744074}]}`, 400, "from 0 to 900"},
 		{"GET trace", "", 400, "give a message"},
 		{"GET timeline?troubled=maybe", "", 400, "true or false"},
 		{"POST advance", `{"seconds":-1}`, 400, "from 0 up to a year"},
@@ -293,6 +303,28 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 		if refusal, ok := errors.AsType[*web.Error](err); !ok || refusal.Status != c.status || !strings.Contains(refusal.Message, c.says) {
 			t.Errorf("%s %s: got %#v, want %d and %q", c.request, c.body, err, c.status, c.says)
 		}
+	}
+}
+
+func TestABodyOfSeveralValuesIsRefusedWhole(t *testing.T) {
+	s := start(t, still(), queues("jobs"))
+	const one = `{"messages":[{"body":"a"}]}` + "\n"
+	for body, want := range map[string]int{one: 200, one + one: 400, one + "}": 400} {
+		response, err := http.Post(s.URL()+"/api/send", "", strings.NewReader(body))
+		must(t, err)
+		must(t, response.Body.Close())
+		equal(t, body, response.StatusCode, want)
+	}
+	equal(t, "queued", s.bodies("queues/jobs/messages"), []string{"a"})
+}
+
+func TestClientPassesOnWhyItsHostIsRefused(t *testing.T) {
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "start sluice with --allow-host", http.StatusForbidden)
+	}))
+	defer refusing.Close()
+	if err := (web.Client{Endpoint: refusing.URL}).Get(t.Context(), "status", new(web.Status)); !strings.Contains(fmt.Sprint(err), "--allow-host") {
+		t.Errorf("got %v", err)
 	}
 }
 

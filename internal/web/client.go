@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
+
+	"github.com/sluice/sluice/internal/plain"
 )
 
 // Client calls the API of a running server.
@@ -47,15 +50,18 @@ func (c Client) Call(ctx context.Context, method, path string, in, out any) erro
 	}
 	defer response.Body.Close()
 
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return fmt.Errorf("read the answer of %s: %w", c.Endpoint, err)
+	}
 	refusal := &Error{Status: response.StatusCode}
-	if response.StatusCode != http.StatusOK {
-		out = refusal
-	}
-	if err := json.NewDecoder(response.Body).Decode(out); err != nil || out == refusal && refusal.Message == "" {
-		return fmt.Errorf("%s answers %s, but not as sluice does; check --endpoint", c.Endpoint, response.Status)
-	}
-	if out == refusal {
+	switch {
+	case response.StatusCode == http.StatusOK && json.Unmarshal(text, out) == nil:
+		return nil
+	case response.StatusCode != http.StatusOK && json.Unmarshal(text, refusal) == nil && refusal.Message != "":
 		return refusal
+	case response.StatusCode == http.StatusForbidden: // as for a host name that sluice has not been told to allow
+		return fmt.Errorf("%s answers %s: %s", c.Endpoint, response.Status, plain.Line(string(text), 400))
 	}
-	return nil
+	return fmt.Errorf("%s answers %s, but not as sluice does; check --endpoint", c.Endpoint, response.Status)
 }

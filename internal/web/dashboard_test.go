@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/feed"
 	"github.com/sluice/sluice/internal/web"
+	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
 
@@ -232,6 +234,19 @@ func TestAnEmptyOrStoppedServerSaysWhatToDo(t *testing.T) {
 	}
 	must(t, s.Close())
 	b.see("#connection", "Disconnected")
+}
+
+func TestAQueueThatABusierOneHasPushedOffTheTimelineIsNotCalledUnused(t *testing.T) {
+	s := start(t, sluice.Options{}, queues("early", "late"))
+	s.send("early", "long ago")
+	s.send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
+	b := launch(t)
+	for _, path := range []string{"timeline?queue=early", "timeline?troubled=true", "experiment?on=early"} {
+		b.open(s.URL() + "/ui/" + path)
+		b.see(".empty", "reads back only to")
+	}
+	s.send("early", "just now")
+	b.see(".timeline + .note", "reads back only to")
 }
 
 func TestMarkupInAMessageStaysText(t *testing.T) {

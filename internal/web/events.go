@@ -20,7 +20,7 @@ const maxPage = 10_000
 
 func (s Server) events(r *http.Request, _ none) (Events, error) {
 	after, badAfter := number(r, "after", 0)
-	limit, badLimit := number(r, "limit", 1000)
+	wanted, badLimit := limit(r, 1000, maxPage)
 	if err := cmp.Or(badAfter, badLimit); err != nil {
 		return Events{}, err
 	}
@@ -32,11 +32,19 @@ func (s Server) events(r *http.Request, _ none) (Events, error) {
 		if kind != "" && e.Kind != kind || function != "" && e.Function != function {
 			continue
 		}
-		if len(page.Events) == int(min(limit, maxPage)) {
+		if len(page.Events) == wanted {
 			page.Next = e.Seq - 1
 			break
 		}
 		page.Events = append(page.Events, e)
 	}
 	return page, nil
+}
+
+// settle brings the journal up to date: a queue records what has come due only
+// when it is next looked at.
+func (s Server) settle() {
+	for _, q := range s.Queues.All() {
+		q.Stats()
+	}
 }

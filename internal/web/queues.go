@@ -54,7 +54,7 @@ const searchTime = 100 * time.Millisecond
 func (s Server) peek(r *http.Request, _ none) (Messages, error) {
 	q, noQueue := s.findQueue(s.name(r, "queue"))
 	after, badAfter := number(r, "after", 0)
-	limit, badLimit := number(r, "limit", 100)
+	wanted, badLimit := limit(r, 100, maxPage)
 	if err := cmp.Or(noQueue, badAfter, badLimit); err != nil {
 		return Messages{}, err
 	}
@@ -63,7 +63,7 @@ func (s Server) peek(r *http.Request, _ none) (Messages, error) {
 		return Messages{}, invalid("state is %q; choose visible, in-flight or delayed", options.Phase)
 	}
 	page := Messages{Now: s.Clock.Now(), Messages: []Message{}}
-	wanted, deadline := int(min(max(limit, 1), maxPage)), s.Clock.Wall().Add(searchTime)
+	deadline := s.Clock.Wall().Add(searchTime)
 	for more := true; more; options.After = page.Next {
 		options.Max = wanted - len(page.Messages)
 		found, next, err := q.Peek(options)

@@ -11,11 +11,28 @@ import (
 	"github.com/sluice/sluice/journal"
 )
 
+func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
+	query := r.URL.Query().Get("message")
+	if query == "" {
+		return trace.Result{}, invalid("give a message: its id, the start of its id, or text in its body")
+	}
+	after, badAfter := number(r, "after", 0)
+	quick, badFlag := flag(r, "quick")
+	if err := cmp.Or(badAfter, badFlag); err != nil {
+		return trace.Result{}, err
+	}
+	s.settle()
+	deadline := s.Clock.Wall().Add(searchTime)
+	return trace.FindSome(s.Journal, query, after, func() bool { return quick && s.Clock.Wall().After(deadline) }), nil
+}
+
 // Timeline is the stories of the messages to which something happened last.
 type Timeline struct {
 	Now     time.Time     `json:"now"`
 	Stories []trace.Story `json:"stories"` // oldest first, without logs or batch-mates
 	More    bool          `json:"more"`    // the limit left some out
+	// Since is the time of the oldest event that was read, if there were older ones.
+	Since time.Time `json:"since,omitzero"`
 }
 
 const (
@@ -24,20 +41,21 @@ const (
 )
 
 func (s Server) timeline(r *http.Request, _ none) (Timeline, error) {
-	limit, badLimit := number(r, "limit", 50)
+	wanted, badLimit := limit(r, 50, maxStories)
 	troubled, badFlag := flag(r, "troubled")
 	if err := cmp.Or(badLimit, badFlag); err != nil {
 		return Timeline{}, err
 	}
 	s.settle()
 	queue := arn.Name(s.Resolve(r.URL.Query().Get("queue")))
-	stories, more := trace.Latest(s.Journal.Tail(timelineBytes), int(min(limit, maxStories)), func(story *trace.Story) bool {
+	tail := s.Journal.Tail(timelineBytes)
+	stories, more := trace.Latest(tail, wanted, func(story *trace.Story) bool {
 		return (queue == "" || visited(story, queue)) && (!troubled || hadTrouble(story))
 	})
 	for _, story := range stories {
 		abridge(story)
 	}
-	return Timeline{s.Clock.Now(), stories, more}, nil
+	return Timeline{s.Clock.Now(), stories, more, trace.CutOf(tail).Since}, nil
 }
 
 func visited(story *trace.Story, queue string) bool {

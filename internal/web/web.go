@@ -3,14 +3,9 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -84,85 +79,4 @@ func Routes(r chi.Router, s Server) {
 		r.NotFound(unknown)
 		r.MethodNotAllowed(unknown)
 	})
-}
-
-// none is the body of a call that has none.
-type none struct{}
-
-// Error is the body of every answer but 200.
-type Error struct {
-	Message string `json:"error"`
-	Status  int    `json:"-"`
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// maxBody leaves room for a file of messages.
-const maxBody = 256 << 20
-
-// handle serves a function from a JSON body, which may be empty, to a JSON answer.
-func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var in In
-		var answer any
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
-		decoder.DisallowUnknownFields()
-		err := decoder.Decode(&in)
-		if err == nil || errors.Is(err, io.EOF) {
-			answer, err = serve(r, in)
-		} else {
-			err = invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
-		}
-		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			w.WriteHeader(statusOf(err))
-			answer = Error{Message: err.Error()}
-		}
-		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
-	}
-}
-
-func statusOf(err error) int {
-	switch awserr.CodeOf(err) {
-	case "":
-		return http.StatusConflict // the server cannot do it as things stand
-	case awserr.ResourceNotFound, queue.QueueDoesNotExist:
-		return http.StatusNotFound
-	case awserr.TooManyRequests:
-		return http.StatusTooManyRequests
-	}
-	return http.StatusBadRequest
-}
-
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
-}
-
-// name returns the name or ARN in a part of the path.
-func (s Server) name(r *http.Request, part string) string {
-	name, _ := url.PathUnescape(chi.URLParam(r, part)) // net/http has checked the escapes
-	return s.Resolve(name)
-}
-
-// number returns a query parameter, or fallback if it is absent.
-func number(r *http.Request, parameter string, fallback uint64) (uint64, error) {
-	text := r.URL.Query().Get(parameter)
-	if text == "" {
-		return fallback, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 63)
-	if err != nil {
-		return 0, invalid("%s is %q; give a whole number, 0 or more", parameter, text)
-	}
-	return n, nil
-}
-
-// flag returns a query parameter that is true or false, and false if it is absent.
-func flag(r *http.Request, parameter string) (bool, error) {
-	text := r.URL.Query().Get(parameter)
-	on, err := strconv.ParseBool(cmp.Or(text, "false"))
-	if err != nil {
-		return false, invalid("%s is %q; give true or false", parameter, text)
-	}
-	return on, nil
 }

@@ -113,7 +113,7 @@
  */
 
 /** @typedef {{time: string, kind: string, receive?: number, tone?: string, text: string, log?: string}} Step */
-/** @typedef {{now: string, stories: Story[], more: boolean}} Timeline */
+/** @typedef {{now: string, stories: Story[], more: boolean, since?: string}} Timeline */
 /** @typedef {{matches: Story[], more?: boolean, next?: number, dropped?: number, since?: string}} Trace */
 
 /**

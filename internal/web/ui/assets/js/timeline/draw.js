@@ -54,7 +54,7 @@ export function drawTimeline(stories, toldAt) {
         h("a", { class: "row", href: traceLink(story.id), "data-key": story.id },
           h("span", { class: "who" },
             h("span", { class: "clip" }, h("b", { class: "mono" }, shortId(story.id)), " ", h("small", {}, story.queue)),
-            story.partial ? h("small", {}, "sent earlier") : h("span", { class: "clip mono body" }, excerpt(story.body))),
+            story.partial ? h("small", {}, "its beginning is not shown") : h("span", { class: "clip mono body" }, excerpt(story.body))),
           track(rows[i], scale, width),
           h("span", { class: "verdict" }, verdict(story))))),
     legend(rows, scale));

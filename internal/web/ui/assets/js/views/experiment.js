@@ -8,7 +8,7 @@ import { addressOf, functionPath, here, queuePath, withQuery } from "../links.js
 import { sourceQueues } from "../model.js";
 import { badge, button, empty, heading, numberField, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
-import { drawTimeline } from "../timeline/draw.js";
+import { drawLatest } from "../timeline/latest.js";
 
 /**
  * What to experiment on: a mapping with whichever of its ends this server has, or a queue with no mapping.
@@ -36,7 +36,7 @@ export async function experiment(status, query) {
     return { title, draw: () => empty("Nothing to experiment on", "Give sluice serve a handler, such as functions/slow, and it gets a queue.") };
   }
   const queue = subject.mapping?.queue ?? subject.queue?.name;
-  const [findings, { now, stories }] = await Promise.all([
+  const [findings, latest] = await Promise.all([
     getFindings(), /** @type {Promise<Timeline>} */ (getHistory(withQuery("timeline", { queue, limit: 10 }), status)),
   ]);
   const send = () => subject.queue && sendButton(status, addressOf(subject.queue, status));
@@ -46,9 +46,8 @@ export async function experiment(status, query) {
       heading(title, "Change a setting, send a message, and watch what becomes of it.", send()),
       subjects.length > 1 && h("div", { class: "toolbar" }, tabs("Subject", subjects.map((s) => [s.label, here({ on: s.id }), s === subject]))),
       h("div", { class: "controls", "data-key": subject.id }, settings(subject, status), clock(status)),
-      stories.length > 0
-        ? drawTimeline(stories, now)
-        : empty("No messages yet", "To see a duplicate, make the visibility timeout shorter than the handler takes, and send one.", send()),
+      drawLatest(latest, () =>
+        empty("No messages yet", "To see a duplicate, make the visibility timeout shorter than the handler takes, and send one.", send())),
       findingList(findings.filter((f) => f.queue === queue || (!f.queue && f.function === subject.lambda?.name))),
     ],
   };

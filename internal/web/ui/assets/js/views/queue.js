@@ -30,7 +30,7 @@ export async function queue(status, query, name) {
   const nothing = () => {
     if (next) return empty("No match yet", "The search has paused, so as not to hold up the queue.");
     if (depthOf(q) > 0) return empty("No message matches", "Try other text or another state.", h("a", { href: `/ui/${path}` }, "Show all"));
-    return empty("The queue is empty", "The timeline has the messages that have passed through.",
+    return empty("The queue is empty", "The timeline has the latest messages that have passed through.",
       h("a", { href: withQuery("/ui/timeline", { queue: q.name }) }, "See the timeline"));
   };
   return {

@@ -6,7 +6,7 @@ import { here, withQuery } from "../links.js";
 import { sourceQueues } from "../model.js";
 import { empty, heading, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
-import { drawTimeline } from "../timeline/draw.js";
+import { drawLatest } from "../timeline/latest.js";
 
 const [fewRows, manyRows] = [30, 200];
 
@@ -15,10 +15,11 @@ export async function timeline(status, query) {
   const [queue, troubled] = [query.get("queue"), query.get("troubled")];
   const limit = query.get("limit") ?? fewRows;
   /** @type {Timeline} */
-  const { now, stories, more } = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
+  const latest = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
+  const { stories, more } = latest;
   const names = [...new Set([...sourceQueues(status).map((q) => q.name), ...(queue ? [queue] : [])])];
   const nothing = () => troubled
-    ? empty("No trouble lately", "No recent message was retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"))
+    ? empty("No trouble", "No message has been retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"))
     : empty("No messages yet", "Each message that is sent gets a row here, with its visibility timeouts and its runs.", sendButton(status, queue ?? undefined));
   return {
     title: "Timeline",
@@ -27,7 +28,7 @@ export async function timeline(status, query) {
       h("div", { class: "toolbar" },
         tabs("Messages", [["All messages", here({ troubled: null }), !troubled], ["In trouble", here({ troubled: "true" }), Boolean(troubled)]]),
         names.length > 1 && tabs("Queue", [null, ...names].map((name) => [name ?? "All queues", here({ queue: name }), name === queue]))),
-      stories.length > 0 ? drawTimeline(stories, now) : nothing(),
+      drawLatest(latest, nothing),
       more && h("p", { class: "note" }, `These are the latest ${count(stories.length, "message")}. Trace finds any other. `,
         stories.length < manyRows && h("a", { href: here({ limit: manyRows }) }, "Show more")),
     ],

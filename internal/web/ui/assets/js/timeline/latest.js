@@ -1,0 +1,19 @@
+/** @import { Timeline } from "../types.js" */
+/** @import { Child } from "../dom.js" */
+import { h } from "../dom.js";
+import { timeOfDay } from "../format.js";
+import { empty } from "../parts.js";
+import { drawTimeline } from "./draw.js";
+
+/**
+ * Draws the latest messages. They come from the journal's end only, so where
+ * that may be why some are missing, it says so.
+ * @param {Timeline} timeline
+ * @param {() => Child} nothing to show if there have never been any
+ */
+export function drawLatest({ now, stories, more, since }, nothing) {
+  if (!since) return stories.length > 0 ? drawTimeline(stories, now) : nothing();
+  const reach = `The timeline reads back only to ${timeOfDay(since)}. Trace and the doctor's findings go further.`;
+  if (stories.length === 0) return empty("None lately", reach);
+  return [drawTimeline(stories, now), (!more || stories.some((story) => story.partial)) && h("p", { class: "note" }, reach)];
+}
