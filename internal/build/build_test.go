@@ -3,6 +3,7 @@
 package build_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -168,6 +169,19 @@ func (c changes) wantNone(t *testing.T) {
 	}
 }
 
+// wantEnd allows a few more changes, and then wants none.
+func (c changes) wantEnd(t *testing.T) {
+	t.Helper()
+	for range 20 {
+		select {
+		case <-c:
+		case <-time.After(400 * time.Millisecond):
+			return
+		}
+	}
+	t.Error("it is still building")
+}
+
 func TestWatchFollowsImportsThroughACompileError(t *testing.T) {
 	t.Parallel()
 	app, c := module(t), make(changes, 100)
@@ -219,12 +233,19 @@ func TestWatchMakeIsNotKeptBusyByItsOwnOutput(t *testing.T) {
 	c.until(t, stop, err)
 	files{"handler": "#!/bin/sh\necho edited"}.writeTo(t, dir)
 	c.await(t, "edited")
-	for range 20 {
-		select {
-		case <-c:
-		case <-time.After(400 * time.Millisecond):
-			return
-		}
-	}
-	t.Error("it is still building")
+	c.wantEnd(t)
+}
+
+func TestWatchOfAFolderIsNotKeptBusyBySluicesOwnFiles(t *testing.T) {
+	t.Parallel()
+	dir, c := files{"bootstrap": "#!/bin/sh\necho one", "data/lock": ""}.writeTo(t, t.TempDir()), make(changes, 1000)
+	stop, err := build.Watch(t.Context(), dir, t.TempDir(), time.Now(), func(code runtime.Code, err error) {
+		c.report(code, cmp.Or(err, os.WriteFile(filepath.Join(dir, "output.txt"), []byte("Reloaded"), 0o600)))
+	})
+	c.until(t, stop, err)
+	files{"serve.log": "ready", "nohup.out": "ready", "data/sluice.db-wal": "commit"}.writeTo(t, dir)
+	c.wantNone(t)
+	files{"bootstrap": "#!/bin/sh\necho two"}.writeTo(t, dir)
+	c.await(t, "two")
+	c.wantEnd(t)
 }

@@ -24,8 +24,8 @@ import (
 const (
 	// quiet is how long files must stay as they are. Saving one is several events.
 	quiet = 50 * time.Millisecond
-	// maxEchoes is how many builds in a row may change a file before it is taken
-	// for their own output.
+	// maxEchoes is how many builds in a row may change a file before it is
+	// taken for their own output, or for the log that tells of them.
 	maxEchoes = 2
 )
 
@@ -38,7 +38,7 @@ func Watch(ctx context.Context, path, outDir string, built time.Time, changed fu
 	w := &watcher{changed: changed}
 	w.build = func(ctx context.Context) (runtime.Code, error) { return Resolve(ctx, path, outDir) }
 	if info, err := os.Stat(path); err == nil && info.IsDir() && !IsGo(path) {
-		w.wholeTree = true
+		w.wholeTree, w.echoes = true, map[string]int{}
 		w.build = func(context.Context) (runtime.Code, error) { return runtime.Code{Dir: w.path}, nil }
 	}
 	return w.start(ctx, path, outDir, built)
@@ -46,7 +46,7 @@ func Watch(ctx context.Context, path, outDir string, built time.Time, changed fu
 
 // WatchMake is Watch for a function that [Make] builds.
 func WatchMake(ctx context.Context, dir, logicalID, outDir string, built time.Time, changed func(runtime.Code, error)) (stop func(), err error) {
-	w := &watcher{changed: changed, wholeTree: true, echoes: map[string]int{}}
+	w := &watcher{changed: changed, wholeTree: true, makes: true, echoes: map[string]int{}}
 	w.build = func(ctx context.Context) (runtime.Code, error) { return Make(ctx, dir, logicalID, outDir) }
 	return w.start(ctx, dir, outDir, built)
 }
@@ -54,9 +54,10 @@ func WatchMake(ctx context.Context, dir, logicalID, outDir string, built time.Ti
 type watcher struct {
 	path, outDir string // absolute
 	wholeTree    bool   // any file under path counts
+	makes        bool   // a build may leave executables there
 	build        func(context.Context) (runtime.Code, error)
 	changed      func(runtime.Code, error)
-	echoes       map[string]int // by file; nil if a build cannot write among its sources
+	echoes       map[string]int // by file; nil for Go source, where every change is an edit
 
 	events   *fsnotify.Watcher
 	isGo     bool
@@ -104,7 +105,7 @@ func (w *watcher) savedSince(t time.Time) bool {
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
-			if madeByBuild := w.echoes != nil && isExecutable(path); !madeByBuild && w.matters(fsnotify.Event{Name: path, Op: fsnotify.Write}) {
+			if madeByBuild := w.makes && isExecutable(path); !madeByBuild && w.matters(fsnotify.Event{Name: path, Op: fsnotify.Write}) {
 				return true
 			}
 		}
@@ -184,11 +185,16 @@ func (w *watcher) matters(e fsnotify.Event) bool {
 	return isGoSource(e.Name) || slices.Contains(goInputs, filepath.Ext(e.Name)) || w.embedded[filepath.Dir(e.Name)]
 }
 
-// ignores reports whether a file or folder is an editor's or a tool's, not the user's.
+// notCode matches the names of what editors and tools write, and of sluice's own
+// log and database, which change whenever a function runs.
+var notCode = []string{".*", "#*", "*~", "node_modules", "__pycache__", "*.log", "nohup.out", "sluice.db*"}
+
+// ignores reports whether a file or folder is no part of the user's code.
 func (w *watcher) ignores(path string) bool {
-	name := filepath.Base(path)
-	return path == w.outDir || name == "node_modules" || name == "__pycache__" ||
-		strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
+	return path == w.outDir || slices.ContainsFunc(notCode, func(pattern string) bool {
+		matched, _ := filepath.Match(pattern, filepath.Base(path)) // the patterns are valid
+		return matched
+	})
 }
 
 // survey watches the folders that the code now depends on. Files are not watched
