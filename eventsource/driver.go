@@ -15,7 +15,7 @@ const firstReceiveRetry, longestReceiveRetry = 50 * time.Millisecond, 5 * time.S
 
 // driver performs one Machine's actions. It has no goroutine of its own: each
 // event is handled by the goroutine that learns of it, and only an action that
-// blocks gets a new one.
+// blocks is given one.
 type driver struct {
 	service *Service
 	source  Source
@@ -35,8 +35,25 @@ type target struct {
 	actor journal.Actor
 }
 
+// task is an action that blocks. It may return another for its goroutine to go on
+// with, so that a batch grows one stack, not one each to receive, invoke and delete.
+type task func() task
+
 // step gives the machine an event, and does what it then asks for.
-func (d *driver) step(event func(m *Machine, now time.Time)) {
+func (d *driver) step(event func(m *Machine, now time.Time)) { d.handle(event, d.spawn) }
+
+// lastStep is step at the end of a task. It keeps back the last task that follows.
+func (d *driver) lastStep(event func(m *Machine, now time.Time)) (next task) {
+	d.handle(event, func(t task) {
+		if next != nil {
+			d.spawn(next)
+		}
+		next = t
+	})
+	return next
+}
+
+func (d *driver) handle(event func(m *Machine, now time.Time), start func(task)) {
 	s := d.service
 	s.options.Clock.Hold() // or it would look idle between stopping the alarm and acting
 	defer s.options.Clock.Release()
@@ -62,7 +79,9 @@ func (d *driver) step(event func(m *Machine, now time.Time)) {
 
 	ended.end()
 	for _, action := range actions {
-		d.perform(action, target)
+		if work := d.perform(action, target); work != nil {
+			start(work)
+		}
 	}
 	if begun != nil { // last, so that it sees the processes that the actions took
 		d.await(begun, target)
@@ -95,38 +114,41 @@ func (d *driver) await(w *watch, t *target) {
 	}))
 }
 
-func (d *driver) perform(action Action, t *target) {
+// perform does as much of an action as does not block, and returns the rest, if any.
+func (d *driver) perform(action Action, t *target) task {
 	switch a := action.(type) {
 	case Receive:
-		d.spawn(func() { d.receive(a, t) })
+		return func() task { return d.receive(a, t) }
 	case Invoke:
-		d.invoke(a.Batch, t)
+		return d.invoke(a.Batch, t)
 	case Delete:
-		d.spawn(func() { d.delete(a, t) })
+		return func() task { return d.delete(a, t) }
 	case Note:
 		a.Event.Queue, a.Event.Function, a.Event.Mapping = t.Queue, t.actor.Function, t.actor.Mapping
 		d.service.options.Journal.Record(a.Event)
 	}
+	return nil
 }
 
-func (d *driver) spawn(work func()) {
+func (d *driver) spawn(work task) {
 	s := d.service
 	s.options.Clock.Hold()
 	s.work.Go(func() {
 		defer s.options.Clock.Release()
-		work()
+		for work != nil {
+			work = work()
+		}
 	})
 }
 
-func (d *driver) receive(a Receive, t *target) {
+func (d *driver) receive(a Receive, t *target) task {
 	deliveries, err := d.source.Receive(journal.WithActor(d.service.polling, t.actor), a.Max, a.Wait)
 	if err == nil || d.service.polling.Err() != nil {
 		received := records(deliveries, &t.Config)
-		d.step(func(m *Machine, now time.Time) {
+		return d.lastStep(func(m *Machine, now time.Time) {
 			d.failures = 0
 			m.Received(now, received)
 		})
-		return
 	}
 	d.mu.Lock()
 	wait := min(firstReceiveRetry<<min(d.failures, 10), longestReceiveRetry)
@@ -136,9 +158,10 @@ func (d *driver) receive(a Receive, t *target) {
 	d.service.options.Clock.AfterWall(wait, func() {
 		d.step(func(m *Machine, now time.Time) { m.Received(now, nil) })
 	})
+	return nil
 }
 
-func (d *driver) invoke(b *Batch, t *target) {
+func (d *driver) invoke(b *Batch, t *target) task {
 	request := Request{Function: t.Function, Payload: b.event(), Mapping: t.actor.Mapping, Queue: t.Queue, Messages: b.Messages()}
 	for i := range b.Records {
 		if header := b.Records[i].TraceHeader; header != "" {
@@ -147,28 +170,29 @@ func (d *driver) invoke(b *Batch, t *target) {
 	}
 	switch wait, err := d.service.options.Invoker.Start(request); {
 	case err == nil:
-		d.spawn(func() {
+		return func() task {
 			// The receive is committed before the handler runs. Waiting here, and not
 			// in the receive, lets the batches that are under way share a commit.
 			if d.service.documents.Sync() != nil {
 				d.service.Pause() // the store says why
 			}
 			result := wait()
-			d.step(func(m *Machine, now time.Time) { m.Invoked(now, b, result) })
-		})
+			return d.lastStep(func(m *Machine, now time.Time) { m.Invoked(now, b, result) })
+		}
 	case awserr.CodeOf(err) == awserr.TooManyRequests:
 		d.step(func(m *Machine, now time.Time) { m.Throttled(now, b) })
 	default: // the function has gone, or a loop has been stopped
 		d.step(func(m *Machine, now time.Time) { m.Invoked(now, b, Result{Failed: true}) })
 	}
+	return nil
 }
 
-func (d *driver) delete(a Delete, t *target) {
+func (d *driver) delete(a Delete, t *target) task {
 	actor := t.actor
 	actor.RequestID = a.RequestID
 	// A delete that fails is not tried again: as on AWS, its messages come back.
 	_ = d.source.Delete(journal.WithActor(context.Background(), actor), a.ReceiptHandles)
-	d.step(func(m *Machine, now time.Time) { m.Deleted(now, a) })
+	return d.lastStep(func(m *Machine, now time.Time) { m.Deleted(now, a) })
 }
 
 // watch gathers the cancel functions of a wait, which may end before they are known.
