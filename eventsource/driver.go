@@ -96,7 +96,8 @@ func (d *driver) ring() {
 }
 
 // await tells the machine when there are both messages and a process to give
-// them to, so that this machine's size never costs a message a receive.
+// them to, so that a backlog waits in its queue. The process is not reserved: if
+// another mapping takes it, the batch waits in the runtime's line.
 func (d *driver) await(w *watch, t *target) {
 	ready := func() {
 		d.step(func(m *Machine, now time.Time) {
