@@ -30,6 +30,7 @@ const (
 type codeStore struct {
 	dir       string
 	temporary bool
+	released  bool // a package has lost a user since the last sweep
 }
 
 func (cs *codeStore) path(sum string) string { return filepath.Join(cs.dir, sum) }
@@ -104,16 +105,22 @@ func (cs *codeStore) add(sum string, archive []byte) error {
 	return os.Rename(partial, cs.path(sum))
 }
 
-// sweep removes the packages that are not in use. What it cannot remove, it
-// meets again after the next change.
-func (cs *codeStore) sweep(inUse func() map[string]bool) {
-	if cs.dir == "" {
+// release notes that a version no longer needs its package, if it has one.
+func (cs *codeStore) release(code Code) { cs.released = cs.released || code.SHA256 != "" }
+
+// sweep removes the packages that are not in use. That takes a look at them all,
+// so it does nothing until one is released. What it cannot remove, it meets again
+// the next time.
+func (cs *codeStore) sweep(packagesInUse func() map[string]bool) {
+	if !cs.released || cs.dir == "" {
 		return
 	}
+	cs.released = false
+	inUse := packagesInUse()
 	entries, _ := os.ReadDir(cs.dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if sum, err := hex.DecodeString(strings.TrimSuffix(name, ".partial")); err == nil && len(sum) == sha256.Size && !inUse()[name] {
+		if sum, err := hex.DecodeString(strings.TrimSuffix(name, ".partial")); err == nil && len(sum) == sha256.Size && !inUse[name] {
 			_ = os.RemoveAll(cs.path(name))
 		}
 	}

@@ -88,6 +88,23 @@ func TestUploadedFunctionCannotBeGivenARuntimeThatSluiceLacks(t *testing.T) {
 	refused(t, h.Update("f", func(c *runtime.Config) { c.Runtime = "java21" }), awserr.InvalidParameterValue, "sluice runs provided")
 }
 
+func TestPackageGoesWithItsLastUser(t *testing.T) {
+	dir := t.TempDir()
+	h := start(t, runtime.Options{Dir: dir})
+	h.put(uploaded("first"))
+	_, err := h.Publish("f", "", "")
+	h.ok(err)
+	h.put(uploaded("second"))
+	equal(t, "with a version", packagesIn(dir), 2)
+	h.ok(h.Delete("f:1"))
+	equal(t, "without it", packagesIn(dir), 1)
+
+	c := uploaded("third")
+	c.Code.Debug = "nowhere"
+	refused(t, h.Put(c), awserr.InvalidParameterValue)
+	equal(t, "after a refusal", packagesIn(dir), 1)
+}
+
 func TestTemporaryCodeIsRemovedAtShutdown(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)

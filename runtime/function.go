@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -170,7 +169,7 @@ func (s *Service) settle() error {
 	if err := s.table.Sync(); err != nil {
 		return err
 	}
-	s.code.sweep(sync.OnceValue(s.codeInUse))
+	s.code.sweep(s.codeInUse)
 	return nil
 }
 
@@ -299,6 +298,9 @@ func (s *Service) install(c Config, declare bool) error {
 	if err == nil {
 		err = s.swap(v, declare)
 	}
+	if err != nil {
+		s.code.release(c.Code)
+	}
 	s.async.adopt()
 	return cmp.Or(err, s.settle())
 }
@@ -312,6 +314,9 @@ func (s *Service) swap(v *version, declare bool) error {
 	f := cmp.Or(s.functions[v.Name], new(function))
 	if f.Latest != nil {
 		f.Latest.pool.retired = true
+		if f.Latest.Code.SHA256 != v.Code.SHA256 {
+			s.code.release(f.Latest.Code)
+		}
 		if declare && !f.declared {
 			for _, stored := range f.versions() {
 				set(&s.shadowed, stored.Code.SHA256, true)
@@ -328,10 +333,12 @@ func (s *Service) swap(v *version, declare bool) error {
 func (s *Service) Delete(nameOrARN string) error {
 	_, err := write(s, nameOrARN, func(t target) (none struct{}, err error) {
 		if t.qualifier != "" {
+			s.code.release(t.version.Code)
 			return none, t.function.deleteVersion(t.qualifier)
 		}
 		for _, v := range t.function.versions() {
 			v.pool.retired = true
+			s.code.release(v.Code)
 		}
 		delete(s.functions, t.name)
 		return none, s.admission.Reserve(t.name, nil)
