@@ -38,7 +38,7 @@ func (a *Admission) Reserve(function string, concurrency *int) error {
 			return awserr.CheckRange("reservedConcurrentExecutions", *concurrency, 0, AccountConcurrency)
 		}
 		if *concurrency > a.Unreserved()+old-minUnreserved {
-			return invalid("Specified ReservedConcurrentExecutions for function decreases account's "+
+			return awserr.Invalid("Specified ReservedConcurrentExecutions for function decreases account's "+
 				"UnreservedConcurrentExecution below its minimum value of [%d].", minUnreserved)
 		}
 	}

@@ -48,7 +48,7 @@ func (cs *codeStore) prepare(c *Config) (err error) {
 	if code.Inline != "" {
 		language := languageOf(c.Runtime)
 		if language == nil {
-			return invalid("function %s has inline code and the runtime %s; inline code is for python3.x and nodejs", c.Name, c.Runtime)
+			return awserr.Invalid("function %s has inline code and the runtime %s; inline code is for python3.x and nodejs", c.Name, c.Runtime)
 		}
 		code.Zip, code.Inline = zipOf("index"+language.extension, code.Inline), ""
 	}
@@ -144,7 +144,7 @@ func (s *Service) codeInUse() map[string]bool {
 	return inUse
 }
 
-var errUnzip = invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
+var errUnzip = awserr.Invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
 
 // unzip unpacks an archive into dir, and writes nowhere else.
 func unzip(archive []byte, dir string) error {
@@ -153,15 +153,15 @@ func unzip(archive []byte, dir string) error {
 	case err != nil:
 		return errUnzip
 	case len(r.File) == 0:
-		return invalid("Uploaded file must be a non-empty zip")
+		return awserr.Invalid("Uploaded file must be a non-empty zip")
 	case len(r.File) > maxZipFiles:
-		return invalid("the zip holds %d files; sluice unpacks at most %d", len(r.File), maxZipFiles)
+		return awserr.Invalid("the zip holds %d files; sluice unpacks at most %d", len(r.File), maxZipFiles)
 	}
 	// The sizes can be trusted: archive/zip fails a file that outgrows its header.
 	var size uint64
 	for _, f := range r.File {
 		if size += min(f.UncompressedSize64, MaxUnzipped+1); size > MaxUnzipped {
-			return invalid("Unzipped size must be smaller than %d bytes", MaxUnzipped)
+			return awserr.Invalid("Unzipped size must be smaller than %d bytes", MaxUnzipped)
 		}
 	}
 	root, err := os.OpenRoot(dir)

@@ -179,7 +179,7 @@ func (c Config) Validate() error {
 		return awserr.Constraint("functionName", c.Name, "satisfy regular expression pattern: [a-zA-Z0-9-_]{1,64}")
 	}
 	if c.Timeout%time.Second != 0 {
-		return invalid("function %s has the timeout %v; give a whole number of seconds from 1 to %.0f", c.Name, c.Timeout, MaxTimeout.Seconds())
+		return awserr.Invalid("function %s has the timeout %v; give a whole number of seconds from 1 to %.0f", c.Name, c.Timeout, MaxTimeout.Seconds())
 	}
 	for _, alias := range c.Aliases {
 		if err := checkAlias(alias); err != nil {
@@ -209,7 +209,7 @@ func (c Config) Validate() error {
 func (c Config) checkCode() error {
 	if c.Code.Func != nil {
 		if err := sandbox.CheckHandler(c.Code.Func); err != nil {
-			return invalid("function %s: %v", c.Name, err)
+			return awserr.Invalid("function %s: %v", c.Name, err)
 		}
 	}
 	return nil
@@ -242,22 +242,22 @@ func checkEnvironment(variables map[string]string) error {
 		case !variablePattern.MatchString(name):
 			return awserr.Constraint("environment.variables", name, "satisfy regular expression pattern: [a-zA-Z]([a-zA-Z0-9_])+")
 		case strings.ContainsRune(variables[name], 0):
-			return invalid("the value of the environment variable %s holds a NUL character, which no process can be given", name)
+			return awserr.Invalid("the value of the environment variable %s holds a NUL character, which no process can be given", name)
 		}
 	}
 	if reserved != nil {
-		return invalid(unable+"contains reserved keys that are currently not supported for modification. "+
+		return awserr.Invalid(unable+"contains reserved keys that are currently not supported for modification. "+
 			"Reserved keys used in this request: %s", strings.Join(reserved, ", "))
 	}
 	if encoded, _ := json.Marshal(variables, jsontext.AllowInvalidUTF8(true)); len(encoded) > maxEnvironment {
-		return invalid(unable+"exceeded the 4KB limit. Measured size: %d bytes", len(encoded))
+		return awserr.Invalid(unable+"exceeded the 4KB limit. Measured size: %d bytes", len(encoded))
 	}
 	return nil
 }
 
 func checkTags(tags map[string]string) error {
 	if len(tags) > maxTags {
-		return invalid("Number of tags exceeds resource tag limit.")
+		return awserr.Invalid("Number of tags exceeds resource tag limit.")
 	}
 	for key, value := range tags {
 		if err := cmp.Or(checkLength("tags", key, 128), checkLength("tags", value, 256)); err != nil {
@@ -272,9 +272,9 @@ func checkTarget(setting, target string, services ...string) error {
 	switch a, _ := arn.Parse(target); {
 	case target == "":
 	case !slices.Contains(services, a.Service):
-		return invalid("%s has the target %q; sluice delivers to an ARN of %s", setting, target, strings.Join(services, " or "))
+		return awserr.Invalid("%s has the target %q; sluice delivers to an ARN of %s", setting, target, strings.Join(services, " or "))
 	case strings.HasSuffix(target, ".fifo"):
-		return invalid("%s has the target %s; Lambda does not deliver to a FIFO queue or topic", setting, target)
+		return awserr.Invalid("%s has the target %s; Lambda does not deliver to a FIFO queue or topic", setting, target)
 	}
 	return nil
 }
@@ -291,8 +291,4 @@ func checkEnum(path, value string, allowed ...string) error {
 		return awserr.Constraint(path, value, "satisfy enum value set: ["+strings.Join(allowed, ", ")+"]")
 	}
 	return nil
-}
-
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/sandbox"
 )
 
@@ -17,13 +18,13 @@ func (s *Service) listenForDebugger(v *version) error {
 	}
 	// Whoever can reach the Runtime API can read events and answer them.
 	if host, _, _ := net.SplitHostPort(address); host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return invalid("function %s has the debug address %q; give one on loopback, such as 127.0.0.1:9001", v.Name, address)
+		return awserr.Invalid("function %s has the debug address %q; give one on loopback, such as 127.0.0.1:9001", v.Name, address)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch e := s.debuggers[address]; {
 	case e != nil && e.version.Name != v.Name:
-		return invalid("function %s has the debug address %s, as %s does; give each its own", v.Name, address, e.version.Name)
+		return awserr.Invalid("function %s has the debug address %s, as %s does; give each its own", v.Name, address, e.version.Name)
 	case e != nil:
 		return nil
 	}
@@ -43,7 +44,7 @@ func (s *Service) DebugEnvironment(function string) ([]string, error) {
 	return read(s, function, func(t target) ([]string, error) {
 		e := s.debuggers[t.version.Code.Debug]
 		if e == nil {
-			return nil, invalid("function %s is not being debugged", t.name)
+			return nil, awserr.Invalid("function %s is not being debugged", t.name)
 		}
 		address := "AWS_LAMBDA_RUNTIME_API=" + e.sandbox.(*sandbox.Remote).Addr()
 		return append([]string{address}, assignments(s.lambdaVariables(t.version, e))...), nil

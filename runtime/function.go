@@ -266,7 +266,7 @@ func (s *Service) UpdateShared(name string, change func(*Config)) error {
 
 func checkLatest(f Function) error {
 	if f.Version != Latest {
-		return invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
+		return awserr.Invalid("We can only update the $LATEST version of a function, not %s", f.ARN)
 	}
 	return nil
 }

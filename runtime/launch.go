@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/sandbox"
 	"github.com/sluice/sluice/journal"
 )
@@ -137,7 +138,7 @@ func command(c *Config, root string) ([]string, error) {
 // checkRuntime says whether sluice can run a task root for a function's runtime.
 func checkRuntime(c *Config) error {
 	if languageOf(c.Runtime) == nil && c.Runtime != "go1.x" && !strings.HasPrefix(c.Runtime, "provided") {
-		return invalid("function %s has the runtime %s; sluice runs provided.*, go1.x, python3.* and nodejs*", c.Name, c.Runtime)
+		return awserr.Invalid("function %s has the runtime %s; sluice runs provided.*, go1.x, python3.* and nodejs*", c.Name, c.Runtime)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (t target) permission(statementID string) int {
 func (s *Service) AddPermission(nameOrARN string, p Permission) error {
 	_, err := write(s, nameOrARN, func(t target) (none struct{}, _ error) {
 		if p.StatementID == "" || p.Action == "" || p.Principal == "" {
-			return none, invalid("a permission needs a StatementId, an Action and a Principal")
+			return none, awserr.Invalid("a permission needs a StatementId, an Action and a Principal")
 		}
 		if t.permission(p.StatementID) >= 0 {
 			return none, awserr.New(awserr.ResourceConflict, "The statement id (%s) provided already exists. "+

@@ -45,9 +45,9 @@ func (f *function) deleteVersion(qualifier string) error {
 	v := f.version(qualifier)
 	switch {
 	case qualifier == Latest:
-		return invalid("$LATEST version cannot be deleted without deleting the function.")
+		return awserr.Invalid("$LATEST version cannot be deleted without deleting the function.")
 	case qualifier != v.Version:
-		return invalid("Deletion of aliases is not currently supported.")
+		return awserr.Invalid("Deletion of aliases is not currently supported.")
 	}
 	for name, alias := range f.Aliases {
 		if alias.Version == qualifier {
@@ -146,7 +146,7 @@ func (s *Service) UpdateAlias(function, name, revisionID string, change func(*Al
 func (s *Service) DeleteAlias(function, name string) error {
 	_, err := write(s, function, func(t target) (none struct{}, _ error) {
 		if slices.Contains(t.function.Latest.Aliases, name) {
-			return none, invalid("the alias %s is part of the declaration of function %s; remove it there", name, t.name)
+			return none, awserr.Invalid("the alias %s is part of the declaration of function %s; remove it there", name, t.name)
 		}
 		if _, ok := t.function.Aliases[name]; ok {
 			t.function.forget(name)

@@ -139,9 +139,9 @@ type code struct {
 func (c code) check() error {
 	switch {
 	case c.S3Bucket != "" || c.ImageURI != "":
-		return invalid("sluice has no S3 and runs no images; upload the code as ZipFile")
+		return awserr.Invalid("sluice has no S3 and runs no images; upload the code as ZipFile")
 	case len(c.ZipFile) == 0:
-		return invalid("Please provide a source for function code.")
+		return awserr.Invalid("Please provide a source for function code.")
 	}
 	return nil
 }
@@ -167,9 +167,9 @@ func (a api) createFunction(r request) (out configuration, err error) {
 	case in.Role == nil:
 		return out, required("role")
 	case cmp.Or(in.PackageType, "Zip") != "Zip":
-		return out, invalid("sluice runs no images, so PackageType must be Zip, not %s", in.PackageType)
+		return out, awserr.Invalid("sluice runs no images, so PackageType must be Zip, not %s", in.PackageType)
 	case in.Runtime == nil || in.Handler == nil:
-		return out, invalid("Runtime and Handler are mandatory parameters for functions created with deployment packages.")
+		return out, awserr.Invalid("Runtime and Handler are mandatory parameters for functions created with deployment packages.")
 	}
 	c := runtime.Config{Name: in.FunctionName, Code: runtime.Code{Zip: in.Code.ZipFile}, Tags: in.Tags}
 	c.Hosting.Architectures, c.Hosting.CodeSigningConfigARN = in.Architectures, in.CodeSigningConfigArn

@@ -51,9 +51,9 @@ func (r request) mappingInput() (in mappingInput, err error) {
 	}
 	switch name := in.unsupported(); {
 	case in.Members["StartingPosition"] != nil:
-		return in, invalid("StartingPosition is not valid for SQS event sources.")
+		return in, awserr.Invalid("StartingPosition is not valid for SQS event sources.")
 	case name != "":
-		return in, invalid("Unsupported %s parameter for given event source mapping type.", name)
+		return in, awserr.Invalid("Unsupported %s parameter for given event source mapping type.", name)
 	}
 	scale, poll := cmp.Or(in.ScalingConfig, new(scaling)), cmp.Or(in.ProvisionedPollerConfig, new(pollers))
 	return in, cmp.Or(
@@ -153,9 +153,9 @@ func (a api) createMapping(r request) (mapping, error) {
 	case in.FunctionName == nil:
 		return mapping{}, required("functionName")
 	case source.Service == "":
-		return mapping{}, invalid("Unrecognized event source.")
+		return mapping{}, awserr.Invalid("Unrecognized event source.")
 	case source.Service != "sqs":
-		return mapping{}, invalid("sluice maps functions to SQS queues only, and %s is not one", c.Queue)
+		return mapping{}, awserr.Invalid("sluice maps functions to SQS queues only, and %s is not one", c.Queue)
 	}
 	return described(a.Mappings.Create(c))
 }

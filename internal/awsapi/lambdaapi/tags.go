@@ -23,7 +23,7 @@ func (r request) tagged() (resource, mappingID string, err error) {
 	case kind != "function":
 		return "", "", awserr.Constraint("resource", resource, "be the ARN of a function or an event source mapping")
 	case strings.Contains(id, ":"):
-		return "", "", invalid("Tags on function aliases and versions are not supported. Please specify a function ARN.")
+		return "", "", awserr.Invalid("Tags on function aliases and versions are not supported. Please specify a function ARN.")
 	}
 	return resource, "", nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/runtime"
 )
 
@@ -18,7 +19,7 @@ func (a api) publishVersion(r request) (out configuration, err error) {
 		return out, err
 	}
 	if now, err := a.getConfiguration(r); err == nil && len(in.CodeSha256) > 0 && !bytes.Equal(in.CodeSha256, now.CodeSha256) {
-		return out, invalid("CodeSHA256 is different from current CodeSHA256 in $LATEST. Please try again with the CodeSHA256 in $LATEST.")
+		return out, awserr.Invalid("CodeSHA256 is different from current CodeSHA256 in $LATEST. Please try again with the CodeSHA256 in $LATEST.")
 	}
 	f, err := a.Functions.Publish(r.function(), in.Description, in.RevisionID)
 	return configurationOf(f), err

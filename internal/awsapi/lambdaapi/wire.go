@@ -93,10 +93,6 @@ func fail(w http.ResponseWriter, err error) {
 	respond(w, cmp.Or(statuses[code], http.StatusBadRequest), body)
 }
 
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
-}
-
 // param returns a part of the path. chi leaves it escaped if it routed on the raw path.
 func (r request) param(name string) string {
 	value := chi.URLParam(r.Request, name)
@@ -190,7 +186,7 @@ func (r request) decode(in input, limit int64) error {
 		return err
 	}
 	if name := in.unsupported(); name != "" {
-		return invalid("sluice does not support %s; leave it out", name)
+		return awserr.Invalid("sluice does not support %s; leave it out", name)
 	}
 	return nil
 }
