@@ -92,7 +92,7 @@ func publish(ctx context.Context, t *topic.Topic, messages []queue.Message) (Sen
 	notifications := make([]topic.Message, len(messages))
 	for i, m := range messages {
 		if m.Delay != nil {
-			return Sent{}, awserr.New(awserr.InvalidParameterValue, "%s is a topic, and only a queue takes a delay", t.ID().Name)
+			return Sent{}, awserr.Invalid("%s is a topic, and only a queue takes a delay", t.ID().Name)
 		}
 		notifications[i] = topic.Message{Body: m.Body, Attributes: m.Attributes, GroupID: m.GroupID, DeduplicationID: m.DeduplicationID}
 	}
@@ -162,12 +162,12 @@ func (f Feeder) choices() string {
 // complete returns the messages with their groups and deduplication ids.
 func (r Request) complete(fifo bool) ([]queue.Message, error) {
 	if r.Group != "" && r.GroupBy != "" {
-		return nil, awserr.New(awserr.InvalidParameterValue, "give a group or a field to group by, not both")
+		return nil, awserr.Invalid("give a group or a field to group by, not both")
 	}
 	messages := make([]queue.Message, len(r.Messages))
 	for i, given := range r.Messages {
 		if given.Body == "" { // SQS calls that a missing parameter, which here means the queue
-			return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue, "it has no body"))
+			return nil, r.errorAt(i, awserr.Invalid("it has no body"))
 		}
 		m := queue.Message{
 			Body: given.Body, Attributes: given.Attributes, GroupID: cmp.Or(r.Group, given.Group), DeduplicationID: given.DeduplicationID,
@@ -175,13 +175,13 @@ func (r Request) complete(fifo bool) ([]queue.Message, error) {
 		if given.DelaySeconds != nil {
 			m.Delay = new(time.Duration(*given.DelaySeconds) * time.Second)
 			if *m.Delay/time.Second != time.Duration(*given.DelaySeconds) { // it overflowed, perhaps into SQS's range
-				return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue, "its delay is %d seconds; give from 0 to 900", *given.DelaySeconds))
+				return nil, r.errorAt(i, awserr.Invalid("its delay is %d seconds; give from 0 to 900", *given.DelaySeconds))
 			}
 		}
 		if r.GroupBy != "" {
 			var found bool
 			if m.GroupID, found = field(m.Body, r.GroupBy); !found {
-				return nil, r.errorAt(i, awserr.New(awserr.InvalidParameterValue,
+				return nil, r.errorAt(i, awserr.Invalid(
 					"it has no string or number in the JSON field %q to group by", r.GroupBy))
 			}
 		}

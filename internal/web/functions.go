@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/runtime"
 )
@@ -27,7 +28,7 @@ type Invoked struct {
 func (s Server) invoke(r *http.Request, in Invoke) (Invoked, error) {
 	request := runtime.Request{Function: s.name(r, "function"), Payload: []byte(in.Payload), Tail: true}
 	if in.Payload != "" && !json.Valid(request.Payload) { // as Lambda refuses it
-		return Invoked{}, invalid(`the event is not JSON; give a value such as {"key": "value"}`)
+		return Invoked{}, awserr.Invalid(`the event is not JSON; give a value such as {"key": "value"}`)
 	}
 	if in.Async {
 		id, err := s.Functions.InvokeAsync(r.Context(), request)

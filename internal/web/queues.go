@@ -60,7 +60,7 @@ func (s Server) peek(r *http.Request, _ none) (Messages, error) {
 	}
 	options := queue.PeekOptions{After: after, Phase: queue.Phase(r.URL.Query().Get("state")), Contains: r.URL.Query().Get("contains")}
 	if !slices.Contains([]queue.Phase{"", queue.Visible, queue.InFlight, queue.Delayed}, options.Phase) {
-		return Messages{}, invalid("state is %q; choose visible, in-flight or delayed", options.Phase)
+		return Messages{}, awserr.Invalid("state is %q; choose visible, in-flight or delayed", options.Phase)
 	}
 	page := Messages{Now: s.Clock.Now(), Messages: []Message{}}
 	deadline := s.Clock.Wall().Add(searchTime)
@@ -113,7 +113,7 @@ func (s Server) redrive(r *http.Request, request Redrive) (queue.MoveTask, error
 		return queue.MoveTask{}, err
 	}
 	if dlq := q.Settings().Redrive.DeadLetterTargetARN; dlq != "" && len(q.DeadLetterSources()) == 0 {
-		return queue.MoveTask{}, invalid("%s is not a dead-letter queue; redrive %s, which is its own", q.Name(), arn.Name(dlq))
+		return queue.MoveTask{}, awserr.Invalid("%s is not a dead-letter queue; redrive %s, which is its own", q.Name(), arn.Name(dlq))
 	}
 	if request.To != "" {
 		destination, err := s.findQueue(s.Resolve(request.To))

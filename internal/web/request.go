@@ -40,7 +40,7 @@ func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.Handle
 		if err == nil {
 			answer, err = serve(r, in)
 		} else {
-			err = invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
+			err = awserr.Invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
@@ -100,10 +100,6 @@ func statusOf(err error) int {
 	return http.StatusBadRequest
 }
 
-func invalid(format string, args ...any) error {
-	return awserr.New(awserr.InvalidParameterValue, format, args...)
-}
-
 // name returns the name or ARN in a part of the path.
 func (s Server) name(r *http.Request, part string) string {
 	name := chi.URLParam(r, part)
@@ -121,7 +117,7 @@ func number(r *http.Request, parameter string, fallback uint64) (uint64, error) 
 	}
 	n, err := strconv.ParseUint(text, 10, 63)
 	if err != nil {
-		return 0, invalid("%s is %q; give a whole number, 0 or more", parameter, text)
+		return 0, awserr.Invalid("%s is %q; give a whole number, 0 or more", parameter, text)
 	}
 	return n, nil
 }
@@ -130,7 +126,7 @@ func number(r *http.Request, parameter string, fallback uint64) (uint64, error) 
 func limit(r *http.Request, fallback, most uint64) (int, error) {
 	n, err := number(r, "limit", fallback)
 	if n == 0 || err != nil {
-		return 0, invalid("limit is %q; give a whole number, 1 or more", r.URL.Query().Get("limit"))
+		return 0, awserr.Invalid("limit is %q; give a whole number, 1 or more", r.URL.Query().Get("limit"))
 	}
 	return int(min(n, most)), nil
 }
@@ -140,7 +136,7 @@ func flag(r *http.Request, parameter string) (bool, error) {
 	text := r.URL.Query().Get(parameter)
 	on, err := strconv.ParseBool(cmp.Or(text, "false"))
 	if err != nil {
-		return false, invalid("%s is %q; give true or false", parameter, text)
+		return false, awserr.Invalid("%s is %q; give true or false", parameter, text)
 	}
 	return on, nil
 }

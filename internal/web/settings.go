@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
@@ -42,7 +43,7 @@ func (s Server) changeFunction(r *http.Request, change FunctionChange) (Function
 	name := s.name(r, "function")
 	if change.Timeout != nil {
 		if *change.Timeout == 0 { // which a Config would take for the default
-			return Function{}, invalid("timeout is 0; give 1 second or more")
+			return Function{}, awserr.Invalid("timeout is 0; give 1 second or more")
 		}
 		if err := s.Functions.Update(name, func(c *runtime.Config) { c.Timeout = seconds(*change.Timeout) }); err != nil {
 			return Function{}, err
@@ -54,7 +55,7 @@ func (s Server) changeFunction(r *http.Request, change FunctionChange) (Function
 
 func (s Server) changeMapping(r *http.Request, change MappingChange) (Mapping, error) {
 	if change.BatchSize != nil && *change.BatchSize == 0 { // likewise
-		return Mapping{}, invalid("batch_size is 0; give 1 or more")
+		return Mapping{}, awserr.Invalid("batch_size is 0; give 1 or more")
 	}
 	m, err := s.Mappings.Update(s.name(r, "mapping"), func(c *eventsource.Config) {
 		c.Misaligned = true // a visibility timeout that is too short is what people come to try

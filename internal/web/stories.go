@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/trace"
 	"github.com/sluice/sluice/journal"
@@ -14,7 +15,7 @@ import (
 func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
 	query := r.URL.Query().Get("message")
 	if query == "" {
-		return trace.Result{}, invalid("give a message: its id, the start of its id, or text in its body")
+		return trace.Result{}, awserr.Invalid("give a message: its id, the start of its id, or text in its body")
 	}
 	after, badAfter := number(r, "after", 0)
 	quick, badFlag := flag(r, "quick")

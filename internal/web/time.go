@@ -3,6 +3,8 @@ package web
 import (
 	"net/http"
 	"time"
+
+	"github.com/sluice/sluice/awserr"
 )
 
 // Advance asks for the clock to be moved on.
@@ -29,14 +31,14 @@ const maxAdvance = 365 * 24 * time.Hour
 
 func (s Server) advance(r *http.Request, request Advance) (Moved, error) {
 	if request.Seconds < 0 || request.Seconds > maxAdvance.Seconds() {
-		return Moved{}, invalid("cannot advance by %v seconds; give from 0 up to a year", request.Seconds)
+		return Moved{}, awserr.Invalid("cannot advance by %v seconds; give from 0 up to a year", request.Seconds)
 	}
 	return s.moved(s.Advance(r.Context(), time.Duration(request.Seconds*float64(time.Second)), request.Force))
 }
 
 func (s Server) drain(r *http.Request, request Drain) (Moved, error) {
 	if request.MaxDeliveries < 0 {
-		return Moved{}, invalid("max_deliveries is %d; give 1 or more", request.MaxDeliveries)
+		return Moved{}, awserr.Invalid("max_deliveries is %d; give 1 or more", request.MaxDeliveries)
 	}
 	return s.moved(s.Drain(r.Context(), request.MaxDeliveries, request.Force))
 }
