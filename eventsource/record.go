@@ -92,7 +92,7 @@ func (t jsonText) record(d *queue.Delivery, config *Config, region string) jsonT
 	} else if config.BatchWindow > 0 { // as seen from AWS; with no window the key is absent
 		t = t.raw(`,"md5OfMessageAttributes":null`)
 	}
-	return t.quote(`,"md5OfBody":`, d.MD5OfBody()).
+	return t.quote(`,"md5OfBody":`, d.MD5OfBody).
 		quote(`,"eventSource":"aws:sqs","eventSourceARN":`, config.Queue).quote(`,"awsRegion":`, region).raw("}")
 }
 

@@ -46,22 +46,13 @@ type Delivery struct {
 	Message
 	ID               string
 	ReceiptHandle    string
+	MD5OfBody        string
 	SequenceNumber   string // FIFO only
 	DeadLetterSource string // the ARN of the queue that it was moved from
 	ReceiveCount     int
 	SentAt           time.Time
 	FirstReceivedAt  time.Time
 	VisibleAt        time.Time // when its visibility timeout or its delay ends
-
-	digest string // if a queue of ours delivered it
-}
-
-// MD5OfBody returns the digest that SQS gives for the body.
-func (d *Delivery) MD5OfBody() string {
-	if d.digest == "" {
-		return md5Of(d.Body)
-	}
-	return d.digest
 }
 
 // SystemAttributes yields the system attributes that the message has, in the

@@ -188,7 +188,7 @@ func (q *Queue) describe(m *message) (d Delivery, err error) {
 
 func (q *Queue) delivery(m *message, c *content) Delivery {
 	d := Delivery{
-		Message: c.Message, digest: c.Digest, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
+		Message: c.Message, MD5OfBody: c.Digest, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
 		DeadLetterSource: m.DeadLetterSource, ReceiveCount: m.ReceiveCount,
 		SentAt: toTime(m.SentAt), FirstReceivedAt: toTime(m.FirstReceivedAt), VisibleAt: toTime(m.VisibleAt),
 	}

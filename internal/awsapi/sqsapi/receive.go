@@ -50,7 +50,7 @@ func receiveMessage(ctx context.Context, q *queue.Queue, in *receiveMessageInput
 		d := &deliveries[i]
 		selected := d.Attributes.Select(in.MessageAttributeNames)
 		messages[i] = message{
-			MessageID: d.ID, ReceiptHandle: d.ReceiptHandle, MD5OfBody: d.MD5OfBody(), Body: d.Body,
+			MessageID: d.ID, ReceiptHandle: d.ReceiptHandle, MD5OfBody: d.MD5OfBody, Body: d.Body,
 			attributes:             systemAttributes(d, systemNames),
 			MD5OfMessageAttributes: selected.MD5(), MessageAttributes: messageAttributes(selected),
 		}
