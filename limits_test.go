@@ -210,11 +210,20 @@ func TestAMappingOfASlowProcessStopsAtMaxProcessesAndOthersGetATurn(t *testing.T
 	if slow != (queue.Counts{Visible: backlog - processes, InFlight: processes}) || other != (queue.Counts{Visible: 1}) {
 		t.Errorf("at the limit the queues have %+v and %+v", slow, other)
 	}
-	for range backlog / 2 {
-		if finish <- struct{}{}; <-arrived == "/other" {
+	started := processes
+	for range 10 { // each process that is freed goes to one mapping, and they take turns
+		finish <- struct{}{}
+		served := <-arrived
+		if inFlight := r.queue("other").Stats().InFlight; served == "/slow" && inFlight > 0 {
+			t.Fatal("the other mapping received a message that it has no process for")
+		} else if served == "/other" {
 			r.Mappings().Pause()
+			if waiting := r.queue("slow").Stats().Visible; waiting != backlog-started {
+				t.Errorf("%d messages wait after %d have been run", waiting, started)
+			}
 			return
 		}
+		started++
 	}
 	t.Error("the other function was starved")
 }

@@ -25,6 +25,7 @@ type driver struct {
 	machine  *Machine
 	target   *target
 	watch    *watch // nil unless the machine wants messages
+	room     *watch // has led to the receive under way, and keeps a process for it
 	wakeAt   time.Time
 	failures int // receives that have failed in a row
 }
@@ -64,7 +65,10 @@ func (d *driver) handle(event func(m *Machine, now time.Time), start func(task))
 		d.wakeAt = at
 		d.alarm.Set(at)
 	}
-	var begun, ended *watch
+	var begun, ended, used *watch
+	if !d.machine.receiving {
+		used, d.room = d.room, nil
+	}
 	if wants := d.machine.Wants(); wants && d.watch == nil {
 		d.watch = new(watch)
 		begun = d.watch
@@ -83,6 +87,7 @@ func (d *driver) handle(event func(m *Machine, now time.Time), start func(task))
 			start(work)
 		}
 	}
+	used.end()
 	if begun != nil { // last, so that it sees the processes that the actions took
 		d.await(begun, target)
 	}
@@ -96,13 +101,12 @@ func (d *driver) ring() {
 }
 
 // await tells the machine when there are both messages and a process to give
-// them to, so that a backlog waits in its queue. The process is not reserved: if
-// another mapping takes it, the batch waits in the runtime's line.
+// them to, so that a backlog waits in its queue.
 func (d *driver) await(w *watch, t *target) {
 	ready := func() {
 		d.step(func(m *Machine, now time.Time) {
 			if d.watch == w {
-				d.watch = nil
+				d.watch, d.room = nil, w
 				m.Ready(now)
 			}
 		})
@@ -154,7 +158,9 @@ func (d *driver) receive(a Receive, t *target) task {
 	d.mu.Lock()
 	wait := min(firstReceiveRetry<<min(d.failures, 10), longestReceiveRetry)
 	d.failures++
+	room := d.room
 	d.mu.Unlock()
+	room.end()
 	// On the wall, since skipping time mends no network and brings back no queue.
 	d.service.options.Clock.AfterWall(wait, func() {
 		d.step(func(m *Machine, now time.Time) { m.Received(now, nil) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
@@ -34,6 +35,7 @@ type Invoker interface {
 	// Describe returns the function with a name or an ARN.
 	Describe(function string) (Function, error)
 	// WhenFree calls free once, when this machine has room to run the function.
+	// The room is kept until cancel is called.
 	WhenFree(function string, free func()) (cancel func())
 	// Start admits an invocation without blocking, and wait runs it. A throttle
 	// is an error with the code [awserr.TooManyRequests].
@@ -66,7 +68,7 @@ type localSource struct {
 func (s localSource) Describe() (Queue, error) {
 	q, err := s.queues.Find(s.name)
 	if err != nil {
-		return Queue{}, invalid("Error occurred while ReceiveMessage. SQS Error Code: "+
+		return Queue{}, awserr.Invalid("Error occurred while ReceiveMessage. SQS Error Code: "+
 			"AWS.SimpleQueueService.NonExistentQueue. SQS Error Message: %v", err)
 	}
 	settings := q.Settings()

@@ -188,28 +188,41 @@ func (q *asyncQueue) due(e *asyncEvent) {
 // serve starts a lane's events for as long as there are processes for them. If
 // it admitted them all at once, this machine's size would show up as throttles.
 func (q *asyncQueue) serve(function string) {
-	s := q.service
-	for s.watch(s.parse(function), func() { q.serve(function) }) == nil {
-		q.mu.Lock()
-		lane := q.lanes[function]
-		if len(lane) == 0 || q.stopped {
-			delete(q.lanes, function)
-			q.mu.Unlock()
-			return
+	for more := true; more; {
+		w := &watcher{reference: q.service.parse(function)}
+		w.free = func() {
+			if q.startNext(function, w) {
+				q.serve(function)
+			}
 		}
-		e := lane[0]
-		lane[0], q.lanes[function] = nil, lane[1:]
-		s.work.Add(1) // Shutdown stops the queue before it waits
-		q.mu.Unlock()
-
-		s.opts.Clock.Hold()
-		finish := q.attempt(e)
-		go func() {
-			defer s.work.Done()
-			defer s.opts.Clock.Release()
-			finish()
-		}()
+		more = q.service.watch(w) && q.startNext(function, w)
 	}
+}
+
+// startNext gives the room that w has found to a lane's first event, if it has one.
+func (q *asyncQueue) startNext(function string, w *watcher) (started bool) {
+	s := q.service
+	defer s.unwatch(w)
+	q.mu.Lock()
+	lane := q.lanes[function]
+	if len(lane) == 0 || q.stopped {
+		delete(q.lanes, function)
+		q.mu.Unlock()
+		return false
+	}
+	e := lane[0]
+	lane[0], q.lanes[function] = nil, lane[1:]
+	s.work.Add(1) // Shutdown stops the queue before it waits
+	q.mu.Unlock()
+
+	s.opts.Clock.Hold()
+	finish := q.attempt(e)
+	go func() {
+		defer s.work.Done()
+		defer s.opts.Clock.Release()
+		finish()
+	}()
+	return true
 }
 
 // attempt starts an event's invocation or decides not to, without blocking. It

@@ -176,67 +176,7 @@ func (s *Service) dispatch() (free []func()) {
 		close(c.turn)
 		return true
 	})
-	s.watchers = slices.DeleteFunc(s.watchers, func(w *watcher) bool {
-		room := s.hasRoom(w.reference)
-		if room {
-			free = append(free, w.free)
-		}
-		return room
-	})
-	return free
-}
-
-// hasRoom reports whether a call would be spared the line. One that would be
-// refused is. The caller holds s.mu.
-func (s *Service) hasRoom(r reference) bool {
-	t, err := s.find(r)
-	switch {
-	case err != nil:
-		return true
-	case t.version.Code.Debug != "":
-		e := s.debuggers[t.version.Code.Debug]
-		return e == nil || e.call == nil
-	}
-	return !t.version.needsProcess() || s.processes < s.opts.MaxProcesses || len(t.version.pool.idle) > 0 || s.longestIdle() != nil
-}
-
-type watcher struct {
-	reference
-	free func()
-}
-
-// WhenFree calls free, once, as soon as an invocation of function could start
-// without waiting for a process: at once if it can now, and otherwise before
-// the invocation that makes room lets go of the clock. Idle processes of other
-// functions do not stand in the way. free may run just after a late cancel.
-func (s *Service) WhenFree(function string, free func()) (cancel func()) {
-	if w := s.watch(s.parse(function), free); w != nil {
-		return func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.watchers = slices.DeleteFunc(s.watchers, func(other *watcher) bool { return other == w })
-		}
-	}
-	free()
-	return func() {}
-}
-
-// watch arranges for free to be called when there is room, or returns nil if there is now.
-func (s *Service) watch(r reference, free func()) *watcher {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.hasRoom(r) {
-		return nil
-	}
-	w := &watcher{r, free}
-	s.watchers = append(s.watchers, w)
-	return w
-}
-
-func callAll(functions []func()) {
-	for _, f := range functions {
-		f()
-	}
+	return s.promiseAll()
 }
 
 func (e *environment) isLive() bool { return e.sandbox != nil && e.sandbox.State() != sandbox.Gone }

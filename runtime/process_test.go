@@ -256,8 +256,14 @@ func TestAtMaxProcessesCallsWaitAndIdleProcessesMakeWay(t *testing.T) {
 	h.register("in-process", func() {})
 	var freed atomic.Int32
 	idle := h.self("a").PID
-	h.WhenFree("b", func() { freed.Add(1) })
+	first := h.WhenFree("b", func() { freed.Add(1) })
 	equal(t, "free beside an idle process", freed.Load(), 1)
+	told := false
+	second := h.WhenFree("a", func() { told = true })
+	equal(t, "told of the same process", told, false)
+	first()
+	equal(t, "told once the first has no use for it", told, true)
+	second()
 
 	hanging := h.begin("b", `"hang"`)
 	h.awaitHang()

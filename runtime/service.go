@@ -96,6 +96,7 @@ type Service struct {
 	serial       uint64                  // numbers environments and their turns at being idle
 	line         []*Call                 // admitted, and waiting for an environment
 	watchers     []*watcher
+	promised     int            // processes that watchers have been told of
 	struck       map[string]int // receive counts at which a fault has throttled, by message
 }
 
