@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,6 +42,8 @@ type API struct {
 	ErrorPrefix string
 	// Errors holds the errors that differ from the zero ErrorShape.
 	Errors map[awserr.Code]ErrorShape
+	// Complete says that the service has no actions but those that are registered.
+	Complete bool
 	// MaxBody is the longest request in bytes. 0 means 7 MiB.
 	MaxBody int64
 	// Log, if not nil, gets the failures that are sluice's own.
@@ -138,11 +142,20 @@ func (api *API) serve(w http.ResponseWriter, r *http.Request, reply *reply) (p p
 	case reply.action == "" || r.Method != http.MethodPost && r.Method != http.MethodGet:
 		err = awserr.New(unknownOperation, "The request names no action.")
 	case run == nil:
-		err = InvalidAction(reply.action)
+		err = api.unknown(reply.action)
 	default:
 		output, err = run(r.Context(), p, reply.Bytes())
 	}
 	return p, output, err
+}
+
+// unknown is the error for an action that is not registered.
+func (api *API) unknown(action string) error {
+	if api.Complete {
+		return InvalidAction(action)
+	}
+	return awserr.New(invalidAction, "sluice does not emulate the action %s. Of this service it has %s.",
+		action, strings.Join(slices.Sorted(maps.Keys(api.actions)), ", "))
 }
 
 // rpcTarget returns the protocol, service and action of a JSON or CBOR request.

@@ -31,6 +31,7 @@ func Handler(options Options) http.Handler {
 	s.api = &awsapi.API{
 		Namespace:   "http://queue.amazonaws.com/doc/2012-11-05/",
 		Flattened:   true,
+		Complete:    true,
 		ErrorPrefix: "com.amazonaws.sqs#",
 		Errors:      errorShapes,
 		Log:         s.log,
