@@ -21,7 +21,7 @@ type front struct {
 	handler  func() http.Handler // built when first needed, which in most tests is never
 
 	server    *http.Server
-	interrupt context.CancelFunc // ends long polls and event streams
+	interrupt context.CancelCauseFunc // ends long polls and event streams
 	serving   sync.WaitGroup
 }
 
@@ -80,7 +80,7 @@ func (s *Server) serve() {
 		return
 	}
 	var requests context.Context
-	requests, f.interrupt = context.WithCancel(context.Background())
+	requests, f.interrupt = context.WithCancelCause(context.Background())
 	f.server = &http.Server{
 		Handler:           s.Handler(),
 		BaseContext:       func(net.Listener) context.Context { return requests },
@@ -101,7 +101,7 @@ func (f *front) close() error {
 		return f.listener.Close()
 	}
 	defer f.serving.Wait()
-	f.interrupt()
+	f.interrupt(errors.New("sluice is shutting down"))
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if f.server.Shutdown(ctx) != nil { // some client is not reading its answer

@@ -29,6 +29,10 @@ func (s *Server) routes() http.Handler {
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	if !s.resumed.Load() {
+		http.Error(w, "sluice is starting", http.StatusServiceUnavailable)
+		return
+	}
 	if err := s.offsets().Sync(); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/eventsource"
@@ -66,7 +67,8 @@ type Options struct {
 	Services map[string]http.Handler
 	Fallback http.Handler
 
-	// Paused holds back mappings and stored asynchronous invocations until [Server.Resume].
+	// Paused holds back mappings and stored asynchronous invocations until
+	// [Server.Resume]. Meanwhile /healthz says that the server is not ready.
 	Paused bool
 	// NoSkipping makes Advance and Drain refuse, for a server whose queue lives
 	// elsewhere, in real time.
@@ -103,7 +105,7 @@ type Server struct {
 	policies   map[string]*policy.Document
 
 	skipping chan struct{} // held by the one Advance or Drain that may run
-	resumed  sync.Once
+	resumed  atomic.Bool
 }
 
 // New starts a server with what its store holds.
@@ -174,7 +176,9 @@ func (s *Server) log(line runtime.LogLine) {
 
 // Resume lets a paused server run.
 func (s *Server) Resume() {
-	s.resumed.Do(s.functions.Resume)
+	if !s.resumed.Swap(true) {
+		s.functions.Resume()
+	}
 	s.mappings.Resume()
 }
 

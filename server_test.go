@@ -325,6 +325,16 @@ func TestAListenerOfAnUnknownKindIsTakenForRemote(t *testing.T) {
 	}
 }
 
+func TestAServerIsNotHealthyUntilItIsResumed(t *testing.T) {
+	port := newPipes()
+	r := start(t, sluice.Options{Listener: port, Paused: true}, sluice.Stack{})
+	before := port.call("GET", "/healthz", "")
+	r.Resume()
+	if after := port.call("GET", "/healthz", ""); !strings.HasPrefix(before, "503") || !strings.HasPrefix(after, "200") {
+		t.Errorf("got %s and then %s", before, after)
+	}
+}
+
 func TestThePortIsSafeByDefault(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
