@@ -12,14 +12,12 @@ const (
 	// A new row above this size goes straight to its table: a statement costs
 	// less than writing it twice would.
 	largeRecord = 4 << 10
-	// Rows leave a table once this many are due to, so that they share its pages' writes.
-	removalsAtOnce = 256
 	// A buffer that a huge commit has grown past this size is not used again.
 	largestBuffer = 32 << 20
 )
 
-// commit writes all that is queued, and folds the log down to keep bytes, in one
-// transaction. The caller holds db.turn.
+// commit writes all that is queued, and folds the log down to keep bytes. The
+// caller holds db.turn.
 func (db *DB) commit(keep int) error {
 	db.mu.Lock()
 	b, upTo, err := db.batch, db.queued, db.err
@@ -28,16 +26,8 @@ func (db *DB) commit(keep int) error {
 	if err != nil {
 		return err
 	}
-	if b.records.Len() > 0 || len(b.documents) > 0 || db.index.size > keep {
-		err = db.transaction(func() error {
-			if err := db.writeDocuments(b.documents); err != nil {
-				return err
-			}
-			if err := db.writeRecords(b.records.Bytes()); err != nil {
-				return err
-			}
-			return db.fold(keep)
-		})
+	if err = db.write(b); err == nil {
+		err = db.tidy(keep)
 	}
 	if b.records.Reset(); b.records.Cap() > largestBuffer {
 		b.records = bytes.Buffer{}
@@ -50,6 +40,19 @@ func (db *DB) commit(keep int) error {
 	defer db.mu.Unlock()
 	db.synced = upTo
 	return nil
+}
+
+// write stores a batch, all or nothing.
+func (db *DB) write(b *batch) error {
+	if len(b.documents) == 0 && b.records.Len() <= largeRecord { // at most one statement
+		return db.writeRecords(b.records.Bytes())
+	}
+	return db.transaction(func() error {
+		if err := db.writeDocuments(b.documents); err != nil {
+			return err
+		}
+		return db.writeRecords(b.records.Bytes())
+	})
 }
 
 func (db *DB) writeDocuments(documents []document) (err error) {
@@ -89,10 +92,7 @@ func (db *DB) writeRecords(records []byte) error {
 
 func (db *DB) appendLog(records []byte) error {
 	db.index.add(records)
-	if err := db.exec("INSERT INTO log (value) VALUES (?)", db.pack(records)); err != nil {
-		return err
-	}
-	return db.removeRows(removalsAtOnce)
+	return db.exec("INSERT INTO log (value) VALUES (?)", db.pack(records))
 }
 
 // fail stops the store for good. The caller holds db.turn, and has seen that it

@@ -24,27 +24,44 @@ func (db *DB) recover() error {
 		}
 		db.index.add(records)
 	}
-	return db.transaction(func() error { return db.fold(0) })
+	return db.tidy(0)
 }
 
-// fold shortens the log to keep bytes, or a block less. What is still wanted of
-// its oldest rows moves to the tables.
-func (db *DB) fold(keep int) error {
-	for db.index.size > keep {
-		if err := db.removeRows(1); err != nil { // first, as a later record may bring a row back
+// Rows leave the tables once this many are due to, so that they share the writing of a page.
+const removalsAtOnce = 256
+
+// tidy brings the tables up to date, if that is due, and leaves at most keep
+// bytes in the log. It changes nothing that a reader would see.
+func (db *DB) tidy(keep int) error {
+	if db.index.size <= keep && db.index.removals() < removalsAtOnce {
+		return nil
+	}
+	return db.transaction(func() error {
+		if err := db.removeRows(); err != nil { // first, as a later record may bring a row back
 			return err
 		}
-		blocks, current := db.index.takeOldest(blockSize)
-		if err := db.foldEvents(blocks); err != nil {
-			return err
-		}
-		if err := db.exec("DELETE FROM log WHERE key < (SELECT min(key) FROM log) + ?", blocks); err != nil {
-			return err
-		}
-		for kind, records := range current {
-			if err := db.putRows(catalog.RowKind(kind), records); err != nil {
+		for db.index.size > keep {
+			if err := db.fold(); err != nil {
 				return err
 			}
+		}
+		return nil
+	})
+}
+
+// fold takes a block's worth off the old end of the log, and moves what is still
+// wanted of it to the tables.
+func (db *DB) fold() error {
+	blocks, current := db.index.takeOldest(blockSize)
+	if err := db.foldEvents(blocks); err != nil {
+		return err
+	}
+	if err := db.exec("DELETE FROM log WHERE key < (SELECT min(key) FROM log) + ?", blocks); err != nil {
+		return err
+	}
+	for kind, records := range current {
+		if err := db.putRows(catalog.RowKind(kind), records); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -95,15 +112,13 @@ func (db *DB) putRows(kind catalog.RowKind, records []record) error {
 	return nil
 }
 
-// removeRows deletes the rows that are due to go, from each table that has atLeast of them.
-func (db *DB) removeRows(atLeast int) error {
+func (db *DB) removeRows() error {
 	for kind, keys := range db.index.removed {
-		if len(keys) < atLeast {
-			continue
-		}
-		db.index.removed[kind] = keys[:0]
-		if err := db.exec("DELETE FROM "+tables[kind]+" WHERE "+keyInList, list(keys)); err != nil {
-			return err
+		db.index.removed[kind] = nil
+		for some := range slices.Chunk(keys, 10_000) { // a purge may remove millions
+			if err := db.exec("DELETE FROM "+tables[kind]+" WHERE "+keyInList, list(some)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -72,6 +72,14 @@ func (x *index) outdate(places *serial.Map[place], key uint64) place {
 	return p
 }
 
+// removals returns how many rows are due to leave the tables.
+func (x *index) removals() (n int) {
+	for _, keys := range x.removed {
+		n += len(keys)
+	}
+	return n
+}
+
 // value returns a row's value, or nil if the log has none.
 func (x *index) value(kind catalog.RowKind, key uint64) []byte {
 	p, ok := x.places[kind].Get(key)
