@@ -67,24 +67,21 @@ func (s *Service) do(change func() error) (err error) {
 
 // do is Service.do on a queue that exists and has been settled.
 func (q *Queue) do(ctx context.Context, change func() error) error {
-	return q.service.do(q.called(ctx, change))
+	return q.service.do(func() error { return q.call(ctx, change) })
 }
 
-// called returns change as a call on the queue by whoever ctx says.
-func (q *Queue) called(ctx context.Context, change func() error) func() error {
-	actor := journal.ActorOf(ctx)
-	return func() error {
-		q.service.op.actor = actor
-		if q.deleted {
-			return errNoQueue
-		}
-		// A caller that has gone, or has timed out, must not take or change anything.
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		q.settle()
-		return change()
+// call runs change as a call on the queue by whoever ctx says. The caller holds Service.mu.
+func (q *Queue) call(ctx context.Context, change func() error) error {
+	q.service.op.actor = journal.ActorOf(ctx)
+	if q.deleted {
+		return errNoQueue
 	}
+	// A caller that has gone, or has timed out, must not take or change anything.
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	q.settle()
+	return change()
 }
 
 // view runs look on the queue once that is settled.

@@ -35,9 +35,10 @@ var (
 func (q *Queue) checksum(data []byte) uint32 { return crc32.Update(uint32(q.key), castagnoli, data) }
 
 func (q *Queue) encodeReceipt(r receipt) string {
-	b := binary.BigEndian.AppendUint64(make([]byte, 0, receiptLength), r.sequence)
+	b := binary.BigEndian.AppendUint64(q.service.scratch[:0], r.sequence)
 	b = append(binary.BigEndian.AppendUint32(b, uint32(r.receiveCount)), r.messageID...)
-	return handleEncoding.EncodeToString(binary.BigEndian.AppendUint32(b, q.checksum(b)))
+	b = binary.BigEndian.AppendUint32(b, q.checksum(b))
+	return string(handleEncoding.AppendEncode(b[len(b):], b))
 }
 
 func (q *Queue) decodeReceipt(handle string) (receipt, error) {
@@ -45,7 +46,7 @@ func (q *Queue) decodeReceipt(handle string) (receipt, error) {
 		return receipt{}, awserr.Missing("ReceiptHandle")
 	}
 	const end = receiptLength - 4
-	b, err := handleEncoding.DecodeString(handle)
+	b, err := handleEncoding.AppendDecode(q.service.scratch[:0], []byte(handle))
 	if err != nil || len(b) != receiptLength || len(handle) != handleEncoding.EncodedLen(receiptLength) ||
 		binary.BigEndian.Uint32(b[end:]) != q.checksum(b[:end]) {
 		return receipt{}, awserr.New(ReceiptHandleIsInvalid, `The input receipt handle "%s" is not a valid receipt handle.`, handle)

@@ -81,7 +81,7 @@ func (q *Queue) longPoll(ctx context.Context, options *ReceiveOptions) (deliveri
 // poll receives without waiting. The last poll of a call is the one whose
 // emptiness counts.
 func (q *Queue) poll(ctx context.Context, options *ReceiveOptions, last bool) (deliveries []Delivery, err error) {
-	call := q.called(ctx, func() (err error) {
+	change := func() (err error) {
 		short := *options.Wait == 0
 		switch {
 		case q.repeatable(options.AttemptID):
@@ -95,11 +95,11 @@ func (q *Queue) poll(ctx context.Context, options *ReceiveOptions, last bool) (d
 			q.record(journal.Event{Kind: journal.ReceivedNothing})
 		}
 		return err
-	})
+	}
 	if options.Uncommitted {
-		q.service.apply(func() { err = call() })
+		q.service.apply(func() { err = q.call(ctx, change) })
 	} else {
-		err = q.service.do(call)
+		err = q.do(ctx, change)
 	}
 	return deliveries, err
 }

@@ -62,6 +62,7 @@ type Service struct {
 	maxDeliveries int               // see GiveUpAfter
 	closed        bool
 	op            operation
+	scratch       [3 * receiptLength]byte // has room for a receipt and its handle
 }
 
 // New returns a service with the queues that the store holds.

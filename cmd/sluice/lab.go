@@ -123,8 +123,8 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	// A cell makes much garbage and keeps little, so collecting less often saves
 	// much time. With many messages, the memory matters more.
-	if experiment.Messages <= 100_000 && os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(400))
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(min(800, 100+7_000_000/max(1, experiment.Messages))))
 	}
 	result, err := sweepWithProgress(ctx, experiment, cmd.ErrOrStderr())
 	if err != nil {
