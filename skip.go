@@ -94,7 +94,7 @@ func (s *Server) skip(ctx context.Context, force bool, aim func(next time.Time) 
 			return skipped, err
 		}
 		if !force {
-			if q, expiresAt := s.queues.NextExpiry(); q != nil && !expiresAt.After(to) {
+			if q := s.queues.Expiring(to); q != nil {
 				return skipped, fmt.Errorf("stopped after skipping %v: %w in the queue %s; use --force to let it expire",
 					skipped.Round(time.Second), ErrRetention, q.Name())
 			}

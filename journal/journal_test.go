@@ -3,6 +3,8 @@ package journal_test
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,5 +147,19 @@ func TestEachMessageHasOneFate(t *testing.T) {
 		if want.Sent = 1; tally.Totals() != want {
 			t.Errorf("%s: got %+v, want %+v", story, tally.Totals(), want)
 		}
+	}
+}
+
+func TestKindsListsEveryKind(t *testing.T) {
+	source, err := os.ReadFile("kind.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var declared []journal.Kind
+	for _, match := range regexp.MustCompile(` Kind = "(.+)"`).FindAllSubmatch(source, -1) {
+		declared = append(declared, journal.Kind(match[1]))
+	}
+	if !slices.Equal(journal.Kinds, declared) {
+		t.Errorf("got %v, want %v", journal.Kinds, declared)
 	}
 }

@@ -29,6 +29,8 @@ func (s *Service) apply(change func()) {
 	for _, q := range op.touched {
 		q.settleDue() // a visibility timeout of 0 is due already
 		q.wake()
+		_, expiresAt := q.nextExpiry()
+		s.firstExpiry = min(s.firstExpiry, expiresAt)
 	}
 	if len(op.rows) > 0 {
 		s.options.Store.Write(op.rows)

@@ -82,7 +82,7 @@ func (q *Queue) Purge(ctx context.Context) error {
 				"Only one PurgeQueue operation on %s is allowed every 60 seconds.", q.id.Name)
 		}
 		q.purgedAt = q.service.op.now
-		q.dropAll()
+		q.dropAll("")
 		return nil
 	})
 }
@@ -91,7 +91,7 @@ func (q *Queue) Purge(ctx context.Context) error {
 func (q *Queue) Destroy(ctx context.Context) error {
 	s := q.service
 	return q.do(ctx, func() error {
-		q.dropAll()
+		q.dropAll(journal.QueueDeleted)
 		q.deleted = true
 		q.mover.Stop()
 		delete(s.queues, q.arn)
@@ -103,8 +103,8 @@ func (q *Queue) Destroy(ctx context.Context) error {
 	})
 }
 
-func (q *Queue) dropAll() {
-	q.record(journal.Event{Kind: journal.Purged, Count: countsOf(q.counts).Total()})
+func (q *Queue) dropAll(reason journal.Reason) {
+	q.record(journal.Event{Kind: journal.Purged, Reason: reason, Count: countsOf(q.counts).Total()})
 	for q.all.newest != nil { // the newest are the cheapest to take out of the heaps
 		q.drop(q.all.newest)
 	}

@@ -60,6 +60,7 @@ type Service struct {
 	reserved      uint64            // the store knows that counter may reach this
 	cached        int               // bytes of content in memory
 	maxDeliveries int               // see GiveUpAfter
+	firstExpiry   int64             // no message expires before this
 	closed        bool
 	op            operation
 	scratch       [3 * receiptLength]byte // has room for a receipt and its handle
@@ -206,16 +207,20 @@ func (s *Service) coolingDown(since int64) bool {
 	return s.options.Strict && since != 0 && s.op.now < since+int64(time.Minute)
 }
 
-// NextExpiry returns the queue in which retention will next drop a message, and
-// when. The queue is nil if there are no messages.
-func (s *Service) NextExpiry() (first *Queue, at time.Time) {
+// Expiring returns the queue in which retention will next drop a message, if
+// that is by a time, and otherwise nil.
+func (s *Service) Expiring(by time.Time) (first *Queue) {
 	s.apply(func() {
+		if s.firstExpiry > by.UnixNano() {
+			return
+		}
+		s.firstExpiry = forever
 		for _, q := range s.queues {
 			q.settle()
-			if m, due := q.nextExpiry(); m != nil && (first == nil || due < at.UnixNano()) {
-				first, at = q, time.Unix(0, due)
+			if _, at := q.nextExpiry(); at < s.firstExpiry && at <= by.UnixNano() {
+				first, s.firstExpiry = q, at
 			}
 		}
 	})
-	return first, at
+	return first
 }

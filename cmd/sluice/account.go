@@ -108,7 +108,7 @@ func (a *account) each(e *journal.Event, messages []journal.Message, c prose.Sty
 // name names one message, and counts several.
 func (a *account) name(messages []journal.Message) string {
 	if len(messages) != 1 {
-		return plain.Count(len(messages), "message")
+		return prose.Count(len(messages), "message")
 	}
 	return strings.TrimSpace(prose.ShortID(messages[0].ID) + " " + a.Paint(prose.Faint, a.bodies[messages[0].ID]))
 }
@@ -137,9 +137,9 @@ func (a *account) tell(e *journal.Event) {
 		}
 	case journal.DeadLettered:
 		a.each(e, e.Messages, prose.Red, "dead-lettered", fmt.Sprintf("to %s after %s",
-			arn.Name(e.Target), plain.Count(e.Messages[0].ReceiveCount, "receive")))
+			arn.Name(e.Target), prose.Count(e.Messages[0].ReceiveCount, "receive")))
 	case journal.GivenUp:
-		a.each(e, e.Messages, prose.Red, "given up", "after "+plain.Count(e.Messages[0].ReceiveCount, "receive")+", with no dead-letter queue")
+		a.each(e, e.Messages, prose.Red, "given up", "after "+prose.Count(e.Messages[0].ReceiveCount, "receive")+", with no dead-letter queue")
 	case journal.Filtered:
 		a.each(e, e.Messages, prose.Faint, "filtered", "matches no filter, so it is deleted")
 	case journal.RetentionExpired:

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 type checkFlags struct {
@@ -71,7 +72,7 @@ func (p *plan) print(w io.Writer, targets []target) error {
 	for _, q := range p.Queues {
 		redrive := "-"
 		if q.DLQ != "" {
-			redrive = q.DLQ + " after " + plain.Count(q.MaxReceive, "receive")
+			redrive = q.DLQ + " after " + prose.Count(q.MaxReceive, "receive")
 		}
 		queues.add(q.Name, cmp.Or(q.LogicalID, "-"), spanOf(q.Visibility), spanOf(q.Retention), redrive)
 	}
@@ -91,7 +92,7 @@ func (p *plan) print(w io.Writer, targets []target) error {
 	mappings := table{heading: "MAPPING\tBATCH\tWINDOW"}
 	for _, m := range p.Mappings {
 		mappings.add(m.Queue+" → "+m.Function, m.BatchSize, spanOf(m.BatchWindow)+remark(map[string]bool{
-			"disabled": !m.Enabled, "reports failures": m.ReportFailures, plain.Count(len(m.Filters), "filter"): len(m.Filters) > 0,
+			"disabled": !m.Enabled, "reports failures": m.ReportFailures, prose.Count(len(m.Filters), "filter"): len(m.Filters) > 0,
 			fmt.Sprint("at most ", m.MaxConcurrency, " at once"): m.MaxConcurrency > 0, "provisioned": m.Pollers != nil,
 		}))
 	}

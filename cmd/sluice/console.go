@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -66,7 +65,7 @@ func (c *console) printPosted() (last bool) {
 		job()
 	}
 	if missed > 0 {
-		fmt.Fprintln(c.out, c.Paint(prose.Faint, "… "+plain.Count(missed, "line")+" not shown, since they came faster than they were read"))
+		fmt.Fprintln(c.out, c.Paint(prose.Faint, "… "+prose.Count(missed, "line")+" not shown, since they came faster than they were read"))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

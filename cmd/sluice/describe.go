@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/arn"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/queue"
 )
@@ -31,7 +30,7 @@ func (l *launch) describeMapping(c *console, m eventsource.Mapping, settings *qu
 	}
 	facts := []string{"visibility " + prose.Duration(settings.VisibilityTimeout), "timeout " + prose.Duration(f.Timeout), fmt.Sprint("batches of ", m.BatchSize)}
 	if redrive := settings.Redrive; redrive.MaxReceiveCount > 0 {
-		facts = append(facts, arn.Name(redrive.DeadLetterTargetARN)+" after "+plain.Count(redrive.MaxReceiveCount, "receive"))
+		facts = append(facts, arn.Name(redrive.DeadLetterTargetARN)+" after "+prose.Count(redrive.MaxReceiveCount, "receive"))
 	}
 	if m.Disabled {
 		facts = append(facts, "disabled")

@@ -105,7 +105,7 @@ func (f *doctorFlags) printFindings(w io.Writer, findings []diagnose.Finding) {
 			counts = append(counts, fmt.Sprint(n, " ", severity))
 		}
 	}
-	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, plain.Count(len(findings), "finding")), strings.Join(counts, ", "))
+	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, prose.Count(len(findings), "finding")), strings.Join(counts, ", "))
 	if f.queueURL != "" {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/internal/lab"
 	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/internal/web"
 	"github.com/sluice/sluice/journal"
@@ -145,7 +146,7 @@ func journalDurations(ctx context.Context, client web.Client, function string, p
 		return nil, fmt.Errorf("the journal at %s has no finished run of the function %q; check the name, or send it some messages", client.Endpoint, function)
 	}
 	if timeouts > 0 {
-		fmt.Fprintf(stderr, "sluice: %s of %s timed out, so the longest times are understated\n", plain.Number(timeouts), plain.Count(len(durations), "run"))
+		fmt.Fprintf(stderr, "sluice: %s of %s timed out, so the longest times are understated\n", prose.Number(timeouts), prose.Count(len(durations), "run"))
 	}
 	return lab.Measured(durations), nil
 }

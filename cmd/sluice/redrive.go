@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/web"
 	"github.com/sluice/sluice/queue"
 )
@@ -47,10 +47,10 @@ func redriveCommand() *cobra.Command {
 			}
 			if task.Status == queue.MoveFailed {
 				return fmt.Errorf("the move failed after %s (%s), and the rest are still in %s; name a destination with --to",
-					plain.Count(task.Moved, "message"), task.FailureReason, args[0])
+					prose.Count(task.Moved, "message"), task.FailureReason, args[0])
 			}
 			return f.report(cmd, task, func(w io.Writer) {
-				fmt.Fprintf(w, "Moved %s of %s.\n", plain.Number(task.Moved), plain.Count(task.ToMove, "message"))
+				fmt.Fprintf(w, "Moved %s of %s.\n", prose.Number(task.Moved), prose.Count(task.ToMove, "message"))
 			})
 		},
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/feed"
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/queue"
 )
 
@@ -58,7 +58,7 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		err := f.report(cmd, sent, func(w io.Writer) {
-			what := plain.Count(len(sent.IDs), "message")
+			what := prose.Count(len(sent.IDs), "message")
 			if len(sent.IDs) == 1 {
 				what = sent.IDs[0]
 			}

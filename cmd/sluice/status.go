@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/web"
 )
 
@@ -73,7 +73,7 @@ func queueTable(queues []web.Queue) table {
 		if q.DLQ != "" {
 			redrive = fmt.Sprintf("%s after %d", q.DLQ, q.MaxReceive)
 		}
-		t.add(q.Name, plain.Number(q.Visible), plain.Number(q.InFlight), plain.Number(q.Delayed), spanOf(q.Visibility), redrive)
+		t.add(q.Name, prose.Number(q.Visible), prose.Number(q.InFlight), prose.Number(q.Delayed), spanOf(q.Visibility), redrive)
 	}
 	return t
 }

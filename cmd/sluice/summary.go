@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/diagnose"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/trace"
 	"github.com/sluice/sluice/journal"
@@ -47,7 +46,7 @@ func (s summary) print(w io.Writer) {
 		fmt.Fprintln(w)
 		_ = diagnose.WriteText(w, s.Findings, bool(p)) // as unchecked as the lines below
 	}
-	fates := []string{p.Paint(prose.Green, plain.Number(s.Succeeded)+" succeeded")}
+	fates := []string{p.Paint(prose.Green, prose.Number(s.Succeeded)+" succeeded")}
 	for _, fate := range []struct {
 		count  int
 		name   string
@@ -56,11 +55,11 @@ func (s summary) print(w io.Writer) {
 		{s.DeadLettered, "dead-lettered", prose.Red}, {s.Filtered, "filtered", prose.Faint}, {s.Lost, "lost", prose.Red}, {s.Unfinished, "unfinished", prose.Yellow},
 	} {
 		if fate.count > 0 {
-			fates = append(fates, p.Paint(fate.colour, plain.Number(fate.count)+" "+fate.name))
+			fates = append(fates, p.Paint(fate.colour, prose.Number(fate.count)+" "+fate.name))
 		}
 	}
-	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, plain.Number(s.Sent)+" sent"), strings.Join(fates, ", "))
-	fmt.Fprintf(w, "%s, %s, in %s", plain.Count(s.Deliveries, "delivery"), plain.Count(s.Duplicates, "duplicate"), spanOf(s.Took))
+	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, prose.Number(s.Sent)+" sent"), strings.Join(fates, ", "))
+	fmt.Fprintf(w, "%s, %s, in %s", prose.Count(s.Deliveries, "delivery"), prose.Count(s.Duplicates, "duplicate"), spanOf(s.Took))
 	if s.Skipped > 0 {
 		fmt.Fprintf(w, " (%s of waiting skipped)", spanOf(s.Skipped))
 	}

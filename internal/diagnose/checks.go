@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/arn"
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 func (r *report) checkSettings(s Settings) {
@@ -121,7 +121,7 @@ func (r *report) checkDurations(s subject) {
 	switch {
 	case took.Max >= timeout:
 		f.Code, f.Severity, f.Fix = FunctionTimeout, Harm, s.raiseTimeout(2*timeout)
-		f.Summary = sentence("The longest of %s reached the function's timeout of %v.", plain.Count(took.Count, "invocation"), timeout)
+		f.Summary = sentence("The longest of %s reached the function's timeout of %v.", prose.Count(took.Count, "invocation"), timeout)
 	case took.P99 >= timeout*8/10:
 		f.Code, f.Severity, f.Fix = DurationNearTimeout, Advice, s.raiseTimeout(2*took.P99)
 		f.Summary = sentence("One invocation in a hundred takes %v or more, close to the function's timeout of %v.", took.P99, timeout)

@@ -11,6 +11,7 @@ import (
 type source struct {
 	fifo     bool
 	local    bool                // a send to it has been seen, so its other events will be too
+	deletion int                 // which of the examiner's deletions was its own, or 0 while it exists
 	unshed   int                 // how many messages the last shed left
 	messages map[string]*message // that have been received, and are still there
 	departed map[string]*message // that a plain consumer may yet try to delete

@@ -93,7 +93,7 @@ func (in *inquiry) poisonMessage() {
 		if known.messages > 0 {
 			all = known
 		}
-		f.Summary = sentence("%s failed every time, in %s.", messages(all.messages), plain.Count(all.times, "delivery"))
+		f.Summary = sentence("%s failed every time, in %s.", messages(all.messages), prose.Count(all.times, "delivery"))
 	}
 	in.harm(f)
 }

@@ -30,6 +30,7 @@ type Examiner struct {
 	consumers map[who]*consumer
 	latest    *consumer // most likely the next one too
 	calls     map[call]bool
+	deletions int // of queues
 }
 
 func examinerOf(events iter.Seq[journal.Event]) *Examiner {

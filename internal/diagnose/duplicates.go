@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -20,7 +19,7 @@ func (in *inquiry) duplicateByVisibility() {
 	f := Finding{
 		Code: DuplicateByVisibility, Messages: v.examples(), Detail: in.seen.overlap, Fix: in.followVisibilityAdvice(),
 		Summary: sentence("%s delivered again because the %v visibility timeout ran out before %s finished, which made %s.",
-			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), plain.Count(v.times, "duplicate")),
+			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), prose.Count(v.times, "duplicate")),
 		Evidence: []Number{
 			count("messages", v.messages), count("duplicates", v.times), span("visibility", visibility),
 			span("redelivered_after", in.quickest.interval), span("p50_duration", took.P50), span("p99_duration", took.P99),
@@ -29,7 +28,7 @@ func (in *inquiry) duplicateByVisibility() {
 	switch {
 	case in.shortened == v.messages:
 		f.Summary = sentence("%s delivered again because ChangeMessageVisibility cut the %v visibility timeout short before %s finished, which made %s.",
-			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), plain.Count(v.times, "duplicate"))
+			were(v.messages), visibility, prose.Agree(v.messages, "its run", "their runs"), prose.Count(v.times, "duplicate"))
 		f.Fix = Fix{Text: "ChangeMessageVisibility replaces the time that is left. Ask for more than the rest of the batch takes, " +
 			"and release a message only as the handler returns."}
 	case took.P99 >= wideSpread*took.P50 && took.P99 >= visibility && in.seen.heartbeats == 0:
@@ -59,7 +58,7 @@ func (in *inquiry) staleHandle() {
 	}
 	f := Finding{
 		Code: StaleHandle, Severity: Risk, Messages: c.stale.examples(),
-		Summary: sentence("A receipt handle was used after its %v visibility timeout had run out, in %s; ", c.staleAfter, plain.Count(c.staleCalls, "call")),
+		Summary: sentence("A receipt handle was used after its %v visibility timeout had run out, in %s; ", c.staleAfter, prose.Count(c.staleCalls, "call")),
 		Evidence: []Number{
 			count("late_calls", c.staleCalls), count("too_late", c.staleTooLate),
 			span("visibility", c.staleAfter), span("longest_hold", c.longestHold),
@@ -91,7 +90,7 @@ func (in *inquiry) neverDeleted() {
 		in.harm(Finding{
 			Code: NeverDeleted, Messages: v.examples(),
 			Summary: sentence("A consumer receives and never deletes: %s received %s in all, and each receive only hides a message for %v.",
-				were(v.messages), plain.Count(v.times, "time"), in.seen.visibility),
+				were(v.messages), prose.Count(v.times, "time"), in.seen.visibility),
 			Evidence: []Number{
 				count("messages", v.messages), count("receives", v.times), count("deletes", 0), count("dead_lettered", in.dead[culprit].messages),
 			},

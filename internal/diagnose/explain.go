@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -70,4 +69,4 @@ func (in *inquiry) harm(f Finding) {
 // were returns "1 message was" or "2 messages were".
 func were(n int) string { return messages(n) + prose.Agree(n, " was", " were") }
 
-func messages(n int) string { return plain.Count(n, "message") }
+func messages(n int) string { return prose.Count(n, "message") }

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -33,16 +32,16 @@ func (r *report) explainStall(queueARN string, s *source) map[string]bool {
 	f := Finding{
 		Code: FIFOStall, Severity: Harm, Messages: stalls.examples(), Detail: c.lastWords(),
 		Summary: sentence("The group %q is stalled: %s %s behind message %s, which has been received %s without success",
-			worst.Group, messages(worst.Behind), prose.Agree(worst.Behind, "waits", "wait"), prose.ShortID(worst.ID), plain.Count(worst.ReceiveCount, "time")),
+			worst.Group, messages(worst.Behind), prose.Agree(worst.Behind, "waits", "wait"), prose.ShortID(worst.ID), prose.Count(worst.ReceiveCount, "time")),
 		Evidence: []Number{count("groups", stalls.messages), count("waiting", stalls.times), count("receive_count", worst.ReceiveCount)},
 		Fix:      q.setRedrive(advisedMaxReceive, "Give the queue a dead-letter queue, or the group waits until its first message expires."),
 	}
 	if others := len(heads) - 1; others > 0 {
-		f.Summary += sentence("; so %s %s", prose.Agree(others, "is", "are"), plain.Count(others, "other group"))
+		f.Summary += sentence("; so %s %s", prose.Agree(others, "is", "are"), prose.Count(others, "other group"))
 	}
 	if f.Summary += "."; q.hasDLQ() {
 		f.Fix = Fix{Text: sentence("Fix what fails. The group moves on when that message is dead-lettered, after %s of up to %v each.",
-			plain.Count(q.Redrive.MaxReceiveCount, "receive"), q.VisibilityTimeout)}
+			prose.Count(q.Redrive.MaxReceiveCount, "receive"), q.VisibilityTimeout)}
 	}
 	r.add(c.who, f)
 	return stalled

@@ -64,6 +64,24 @@ func TestAFollowerReadsHistoryAndKeepsWhatTheJournalDrops(t *testing.T) {
 	want(t, follower.Examiner().Findings(settings), diagnose.FailuresIgnored).shows("lost=3")
 }
 
+func TestADeletedQueueIsRememberedUntilThousandsMoreHaveGone(t *testing.T) {
+	var x diagnose.Examiner
+	settings := settingsWith(func(*system) {})
+	remove := func(queueARN string) {
+		x.Observe(journal.Event{Kind: journal.Purged, Reason: journal.QueueDeleted, Queue: queueARN})
+	}
+	for _, e := range lifecycle(0, 3, journal.FailuresIgnored) {
+		x.Observe(e)
+	}
+	remove(ordersARN)
+	for i := range 1998 {
+		remove(fmt.Sprint(ordersARN, i))
+	}
+	want(t, x.Findings(settings), diagnose.FailuresIgnored)
+	remove("another")
+	want(t, x.Findings(settings))
+}
+
 func TestHistoryThatStartsAnywhereRaisesNothingFalse(t *testing.T) {
 	events := lifecycle(0, 2, journal.BatchSucceeded)
 	for i := range events {

@@ -1,14 +1,12 @@
 package diagnose
 
-import (
-	"github.com/sluice/sluice/internal/plain"
-)
+import "github.com/sluice/sluice/internal/prose"
 
 func (in *inquiry) badBatchResponse() {
 	if c := in.seen; c.badResponses > 0 {
 		in.harm(Finding{
 			Code: BadBatchResponse, Messages: c.malformed.examples(),
-			Summary:  sentence("%s failed a whole batch by being malformed: %s.", plain.Count(c.badResponses, "response"), c.badResponse),
+			Summary:  sentence("%s failed a whole batch by being malformed: %s.", prose.Count(c.badResponses, "response"), c.badResponse),
 			Evidence: []Number{count("batches", c.badResponses), count("dead_lettered", in.dead[malformed].messages)},
 			Fix:      Fix{Text: "Reply " + responseShape + ", with each failed record's MessageId and nothing else in the list."},
 		})
@@ -22,7 +20,7 @@ func (in *inquiry) functionTimeout() {
 	}
 	f := Finding{
 		Code: FunctionTimeout, Messages: c.timedOut.examples(), Fix: in.raiseTimeout(2 * (c.timedOutAt + c.overrun)),
-		Summary: sentence("%s of %s timed out at %v.", plain.Number(c.timeouts), plain.Count(c.durations.count, "invocation"), c.timedOutAt),
+		Summary: sentence("%s of %s timed out at %v.", prose.Number(c.timeouts), prose.Count(c.durations.count, "invocation"), c.timedOutAt),
 		Evidence: []Number{
 			count("timeouts", c.timeouts), count("invocations", c.durations.count), span("function_timeout", c.timedOutAt),
 			span("p50_duration", c.durations.summary().P50),
@@ -46,7 +44,7 @@ func (in *inquiry) neverStarted() {
 	case c.initFailures > 0:
 		in.harm(Finding{
 			Code: InitFailed, Messages: dead.examples(), Detail: quoted("Last error", c.initError),
-			Summary:  sentence("The function failed to start for %s, so its handler never ran.", plain.Count(c.initFailures, "invocation")),
+			Summary:  sentence("The function failed to start for %s, so its handler never ran.", prose.Count(c.initFailures, "invocation")),
 			Evidence: []Number{count("init_failures", c.initFailures), count("dead_lettered", dead.messages)},
 			Fix:      Fix{Text: "Fix what runs before lambda.Start, such as reading a variable that is not set. The function's log says more."},
 		})
@@ -67,7 +65,7 @@ func (in *inquiry) recursiveLoop() {
 	if c := in.seen; c.loops > 0 {
 		in.harm(Finding{
 			Code: RecursiveLoop, Messages: c.looped.examples(),
-			Summary:  sentence("The function keeps causing its own invocation, and Lambda stopped the loop after %s.", plain.Count(c.loopDepth, "round")),
+			Summary:  sentence("The function keeps causing its own invocation, and Lambda stopped the loop after %s.", prose.Count(c.loopDepth, "round")),
 			Evidence: []Number{count("depth", c.loopDepth), count("invocations_stopped", c.loops)},
 			Fix: Fix{Text: "Send the output to another queue. To retry a message, fail it rather than send it again. " +
 				"If the loop is meant and ends by itself, set the function's RecursiveLoop to Allow."},

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
@@ -22,7 +23,8 @@ func (x *Examiner) Observe(e journal.Event) {
 	}
 	switch e.Kind {
 	case journal.Sent:
-		x.source(e.Queue).local = true
+		s := x.source(e.Queue)
+		s.local, s.deletion = true, 0
 	case journal.Received:
 		c := x.consumer(&e)
 		c.source.shed()
@@ -50,6 +52,9 @@ func (x *Examiner) Observe(e journal.Event) {
 		x.calls[call{e.Function, e.Detail, e.Target}] = true
 	case journal.Purged:
 		x.source(e.Queue).purged()
+		if e.Reason == journal.QueueDeleted {
+			x.deleted(x.source(e.Queue))
+		}
 	case journal.VisibilityChanged, journal.Deleted, journal.DeleteMissed, journal.DeadLettered, journal.Redriven,
 		journal.Discarded, journal.RetentionExpired, journal.GivenUp, journal.Filtered, journal.BatchAbandoned:
 		s := x.source(e.Queue)
@@ -283,6 +288,24 @@ func (s *source) purged() {
 		m.gone = true
 		s.retire(m)
 	}
+}
+
+// A test may delete its queue before anyone asks about it, so at least this many
+// deleted queues are remembered.
+const deletedKept = 1000
+
+func (x *Examiner) deleted(s *source) {
+	x.deletions++
+	s.deletion = x.deletions
+	// A map never gives back its memory.
+	s.messages, s.departed = maps.Collect(maps.All(s.messages)), map[string]*message{}
+	if x.deletions%deletedKept != 0 {
+		return
+	}
+	old := func(s *source) bool { return s.deletion > 0 && s.deletion <= x.deletions-deletedKept }
+	maps.DeleteFunc(x.sources, func(_ string, s *source) bool { return old(s) })
+	maps.DeleteFunc(x.consumers, func(_ who, c *consumer) bool { return old(c.source) })
+	x.latest = nil
 }
 
 // Of a queue that is not sluice's own, this many messages are remembered.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/arn"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/policy"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // checkPermissions takes calls that are sorted by function.
@@ -46,7 +46,7 @@ func (r *report) checkRole(f *Function, calls []call) {
 	const shown = 3
 	list := strings.Join(refused[:min(len(refused), shown)], ", ")
 	if len(refused) > shown {
-		list += " and " + plain.Count(len(refused)-shown, "other call")
+		list += " and " + prose.Count(len(refused)-shown, "other call")
 	}
 	r.add(who{function: f.Name}, Finding{
 		Code: MissingPermission, Severity: Risk, Fix: f.grant(allow(missing), denials > 0),

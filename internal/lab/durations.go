@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -42,7 +41,7 @@ func (m measured) Quantile(p float64) time.Duration { return m[rank(p, len(m))] 
 func rank(p float64, n int) int { return max(0, int(math.Ceil(p*float64(n)))-1) }
 
 func (m measured) String() string {
-	return fmt.Sprintf("one of %s (p50 %s, p99 %s, max %s)", plain.Count(len(m), "measured time"),
+	return fmt.Sprintf("one of %s (p50 %s, p99 %s, max %s)", prose.Count(len(m), "measured time"),
 		prose.Duration(m.Quantile(0.5)), prose.Duration(m.Quantile(0.99)), prose.Duration(m[len(m)-1]))
 }
 

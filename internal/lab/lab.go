@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // The limits of an experiment.
@@ -78,7 +78,7 @@ func Run(ctx context.Context, e Experiment) (*Result, error) {
 
 func checkSize(s Sweep) error {
 	if s.size() > MaxCells {
-		return fmt.Errorf("the settings make more than %s; give fewer values", plain.Count(MaxCells, "cell"))
+		return fmt.Errorf("the settings make more than %s; give fewer values", prose.Count(MaxCells, "cell"))
 	}
 	return nil
 }

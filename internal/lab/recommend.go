@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // Recommendation is the cell to choose, and how far to trust it.
@@ -59,15 +59,15 @@ func (c *Cell) risk() int {
 
 func (r *Result) notes(c *Cell) (notes []string) {
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	s, messages := c.Settings, plain.Count(c.Sent, "message")
+	s, messages := c.Settings, prose.Count(c.Sent, "message")
 	switch {
 	case c.Harmed > 0:
-		note("These settings harmed %s of %s.", plain.Number(c.Harmed), messages)
+		note("These settings harmed %s of %s.", prose.Number(c.Harmed), messages)
 	case c.Sent < 30:
 		note("That rests on only %s, too few to show a rare harm.", messages)
 	default: // the rule of three, which gives 95% confidence
 		note("That rests on %s, none of them harmed. A harm rarer than about 1 in %s could have gone unseen.",
-			messages, plain.Number(c.Sent/3))
+			messages, prose.Number(c.Sent/3))
 	}
 	switch advised := s.advisedVisibility(); {
 	case s.Misaligned():

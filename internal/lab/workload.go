@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/fault"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/queue"
 )
@@ -48,9 +47,9 @@ const (
 func (w *Workload) check() error {
 	switch {
 	case w.Messages < 1 || w.Messages > MaxMessages:
-		return fmt.Errorf("there are %d messages; give from 1 to %s", w.Messages, plain.Number(MaxMessages))
+		return fmt.Errorf("there are %d messages; give from 1 to %s", w.Messages, prose.Number(MaxMessages))
 	case w.Burst < w.Messages && !(float64(w.Messages) < w.Rate*longestArrival.Seconds()):
-		return fmt.Errorf("%s would take over ten years to arrive; raise the rate", plain.Count(w.Messages, "message"))
+		return fmt.Errorf("%s would take over ten years to arrive; raise the rate", prose.Count(w.Messages, "message"))
 	case max(w.Latency, w.ColdStart) > time.Hour:
 		return fmt.Errorf("%s is too long for a latency or a cold start; give at most 1h", prose.Duration(max(w.Latency, w.ColdStart)))
 	}

@@ -41,23 +41,3 @@ func Line(s string, width int) string {
 	}
 	return string(runes)
 }
-
-// Count writes a number of things, as in "1 message" and "1,200 messages".
-func Count(n int, thing string) string {
-	if n != 1 {
-		if stem, ok := strings.CutSuffix(thing, "ry"); ok {
-			thing = stem + "rie"
-		}
-		thing += "s"
-	}
-	return Number(n) + " " + thing
-}
-
-// Number writes a count with commas between its thousands.
-func Number(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}

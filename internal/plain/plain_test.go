@@ -15,10 +15,6 @@ func TestTextStaysText(t *testing.T) {
 		{plain.Line("héllo", 5), "héllo"},
 		{plain.Line("héllo!", 5), "héll…"},
 		{plain.Line("a"+strings.Repeat(" ", 1000)+"b", 5), "a…"},
-		{plain.Count(1, "delivery"), "1 delivery"},
-		{plain.Count(1234567, "delivery"), "1,234,567 deliveries"},
-		{plain.Count(0, "message"), "0 messages"},
-		{plain.Number(-100), "-100"},
 	} {
 		if got, want := test[0], test[1]; got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -6,9 +6,27 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/sluice/sluice/internal/plain"
 )
+
+// Count writes a number of things, as in "1 message" and "1,200 messages".
+func Count(n int, thing string) string {
+	if n != 1 {
+		if stem, ok := strings.CutSuffix(thing, "ry"); ok {
+			thing = stem + "rie"
+		}
+		thing += "s"
+	}
+	return Number(n) + " " + thing
+}
+
+// Number writes a count with commas between its thousands.
+func Number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
 
 // Agree returns the form that goes with a count of n.
 func Agree(n int, one, many string) string {
@@ -23,7 +41,7 @@ func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d >= day && d%day == 0:
-		return plain.Count(int(d/day), "day")
+		return Count(int(d/day), "day")
 	case d >= 10*time.Minute:
 		return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
 	case d >= 10*time.Second:

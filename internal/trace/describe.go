@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/arn"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/journal"
 )
@@ -37,7 +36,7 @@ func describe(m mention, r *Receive) Step {
 	case journal.DeleteMissed:
 		return describeMissedDelete(m)
 	case journal.DeadLettered:
-		return say(Bad, "moved to %s after %s", target, plain.Count(m.message.ReceiveCount, "receive"))
+		return say(Bad, "moved to %s after %s", target, prose.Count(m.message.ReceiveCount, "receive"))
 	case journal.Redriven:
 		return say("", "redriven from %s to %s, as %s", queue, target, m.message.NewID)
 	case journal.RetentionExpired:
@@ -45,17 +44,20 @@ func describe(m mention, r *Receive) Step {
 	case journal.Discarded:
 		return say(Warning, "deleted from %s by hand", queue)
 	case journal.Purged:
-		return say(Bad, "dropped when %s was purged or deleted", queue)
+		if m.Reason == journal.QueueDeleted {
+			return say(Bad, "dropped when %s was deleted", queue)
+		}
+		return say(Bad, "dropped when %s was purged", queue)
 	case journal.GivenUp:
-		return say(Bad, "given up after %s, with no dead-letter queue to go to", plain.Count(m.message.ReceiveCount, "receive"))
+		return say(Bad, "given up after %s, with no dead-letter queue to go to", prose.Count(m.message.ReceiveCount, "receive"))
 	case journal.Filtered:
 		return say("", "matched none of the mapping's filters")
 	case journal.Throttled:
 		return describeThrottle(m)
 	case journal.BatchAbandoned:
-		return say(Bad, "let go after %s: the receive is spent, and the handler never saw it", plain.Count(m.Count, "throttle"))
+		return say(Bad, "let go after %s: the receive is spent, and the handler never saw it", prose.Count(m.Count, "throttle"))
 	case journal.RecursionStopped:
-		return say(Bad, "not invoked: Lambda stopped a recursive loop after %s", plain.Count(m.Count, "round"))
+		return say(Bad, "not invoked: Lambda stopped a recursive loop after %s", prose.Count(m.Count, "round"))
 	case journal.InvocationStarted:
 		return describeStart(m, r.Run)
 	case journal.InvocationEnded:

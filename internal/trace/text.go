@@ -42,7 +42,7 @@ func (r Result) Err() error {
 }
 
 func (r Result) dropped() string {
-	return fmt.Sprintf("the journal is full, and has dropped the %s before %s", plain.Count(int(r.Dropped), "event"), r.Since.Format(time.DateTime))
+	return fmt.Sprintf("the journal is full, and has dropped the %s before %s", prose.Count(int(r.Dropped), "event"), r.Since.Format(time.DateTime))
 }
 
 // WriteText writes the story for a terminal.
@@ -71,9 +71,9 @@ func (p *page) fate(s *Story, width int) string {
 }
 
 func (s *Story) account() string {
-	text := plain.Count(s.Deliveries, "delivery")
+	text := prose.Count(s.Deliveries, "delivery")
 	if s.Duplicates > 0 {
-		text += ", " + plain.Count(s.Duplicates, "duplicate")
+		text += ", " + prose.Count(s.Duplicates, "duplicate")
 	}
 	return text
 }

@@ -3,7 +3,9 @@ package web
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -25,6 +27,9 @@ func (s Server) events(r *http.Request, _ none) (Events, error) {
 		return Events{}, err
 	}
 	kind, function := journal.Kind(r.URL.Query().Get("kind")), s.Resolve(r.URL.Query().Get("function"))
+	if kind != "" && !slices.Contains(journal.Kinds, kind) {
+		return Events{}, awserr.Invalid("kind is %q; give one of %v", kind, journal.Kinds)
+	}
 	s.settle()
 	first, _ := s.Journal.Span()
 	page := Events{Events: []journal.Event{}, Dropped: first > 1}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/lab"
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 // Measure is one number of each cell, of which less is better.
@@ -91,7 +91,7 @@ func (m Measure) format(value float64) string {
 	case value >= 100_000:
 		return fmt.Sprintf("%.0fk", value/1e3)
 	}
-	return plain.Number(int(value))
+	return prose.Number(int(value))
 }
 
 // briefly writes seconds with two or three digits.

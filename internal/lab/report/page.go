@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/sluice/sluice/internal/lab"
-	"github.com/sluice/sluice/internal/plain"
+	"github.com/sluice/sluice/internal/prose"
 )
 
 //go:embed page.html page.css page.js
@@ -62,8 +62,8 @@ func (r Report) detail(c *lab.Cell) detail {
 	if c.Outcome == nil {
 		return d
 	}
-	d.Fates = plain.Number(c.Succeeded) + " succeeded, " + plain.Number(c.DeadLettered) + " dead-lettered, " +
-		plain.Number(c.Unfinished+c.Lost) + " unfinished"
+	d.Fates = prose.Number(c.Succeeded) + " succeeded, " + prose.Number(c.DeadLettered) + " dead-lettered, " +
+		prose.Number(c.Unfinished+c.Lost) + " unfinished"
 	for _, m := range measures {
 		value := m.of(c.Outcome)
 		d.Figures = append(d.Figures, figure{m.Title, m.format(value), m.kind == harm && value > 0})

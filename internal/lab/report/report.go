@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/lab"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 )
 
@@ -24,16 +23,16 @@ type Report struct {
 // workload says in a few sentences what was simulated.
 func (r Report) workload() string {
 	w := r.Workload
-	text := plain.Count(w.Messages, "message")
+	text := prose.Count(w.Messages, "message")
 	if w.Groups > 0 {
-		text += " in " + plain.Count(w.Groups, "FIFO group")
+		text += " in " + prose.Count(w.Groups, "FIFO group")
 	}
 	text += prose.Agree(w.Messages, " arrives", " arrive")
 	switch {
 	case w.Burst >= w.Messages:
 		text += " at once"
 	case w.Burst > 1:
-		text += fmt.Sprintf(" %s at a time, at an average %s a second", plain.Number(w.Burst), number(w.Rate))
+		text += fmt.Sprintf(" %s at a time, at an average %s a second", prose.Number(w.Burst), number(w.Rate))
 	default:
 		text += fmt.Sprintf(" at random, %s a second", number(w.Rate))
 	}
@@ -78,7 +77,7 @@ func (r Report) assumptions() []string {
 		all = append(all, "Errors and throttles slow the mapping at sluice's rates, since AWS publishes none.")
 	}
 	if slices.Contains(r.Sweep[lab.MaxReceive], 0) {
-		all = append(all, fmt.Sprintf("With no dead-letter queue, a message is given up after %s.", plain.Count(w.MaxDeliveries, "receive")))
+		all = append(all, fmt.Sprintf("With no dead-letter queue, a message is given up after %s.", prose.Count(w.MaxDeliveries, "receive")))
 	}
 	return all
 }

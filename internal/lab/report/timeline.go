@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/lab"
-	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/internal/trace"
 	"github.com/sluice/sluice/journal"
@@ -51,7 +50,7 @@ func draw(examples []lab.Example) (t timeline) {
 		t.Ticks = append(t.Ticks, mark{Text: prose.Duration(at), Left: percent(at, span)})
 	}
 	for _, e := range examples {
-		l := life{Name: fmt.Sprint("Message ", plain.Number(e.Number)), Story: tell(e), Fate: e.Fate, Omitted: max(0, len(e.Receives)-maxLanes)}
+		l := life{Name: fmt.Sprint("Message ", prose.Number(e.Number)), Story: tell(e), Fate: e.Fate, Omitted: max(0, len(e.Receives)-maxLanes)}
 		for _, r := range e.Receives[:len(e.Receives)-l.Omitted] {
 			l.Lanes = append(l.Lanes, lane(r, e.Receives[0].At, span))
 		}
@@ -119,9 +118,9 @@ func tell(e lab.Example) string {
 	if waited := e.Receives[0].At.Sub(e.SentAt); waited >= time.Second {
 		parts = append(parts, "waited "+briefly(waited.Seconds()))
 	}
-	parts = append(parts, plain.Count(e.Deliveries, "delivery"))
+	parts = append(parts, prose.Count(e.Deliveries, "delivery"))
 	if e.Duplicates > 0 {
-		parts = append(parts, plain.Count(e.Duplicates, "duplicate"))
+		parts = append(parts, prose.Count(e.Duplicates, "duplicate"))
 	}
 	return strings.Join(parts, ", ")
 }
