@@ -21,3 +21,6 @@ func (db *DB) LimitLog(size int) {
 	defer db.turn.Unlock()
 	db.logLimit = size
 }
+
+// FormatVersion returns the version that is written.
+func FormatVersion() int { return len(migrations) }
