@@ -24,7 +24,10 @@ import (
 	"github.com/sluice/sluice/internal/web"
 )
 
-var crashes = flag.Int("crashes", 4, "how often TestNothingAcknowledgedIsLostToKill kills the server")
+var (
+	crashes = flag.Int("crashes", 4, "how often TestNothingAcknowledgedIsLostToKill kills the server")
+	life    = flag.Duration("life", 300*time.Millisecond, "the longest that it lets the server run; some seconds fill the store's log")
+)
 
 // record is the program recorder: it writes down its process id and what it is
 // given, and fails every fiftieth message for good.
@@ -71,7 +74,7 @@ func TestNothingAcknowledgedIsLostToKill(t *testing.T) {
 		if i%4 != 3 { // every fourth life may end before it has recovered from the last
 			c.until(t.Context(), "GetQueueUrl", sqsCall{QueueName: "plain"})
 		}
-		time.Sleep(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
+		time.Sleep(time.Duration(random.Int64N(int64(*life))))
 		_ = server.Process.Kill()
 		if err := server.Wait(); server.ProcessState.ExitCode() != -1 {
 			t.Fatalf("the server ended by itself: %v", err)
@@ -186,7 +189,7 @@ func (c *crashRig) produce(ctx context.Context, queue, producer string) {
 		for i := range entries {
 			n++
 			label := fmt.Sprint(producer, "-", n)
-			entries[i] = sqsEntry{ID: label, MessageBody: label + " " + strings.Repeat("x", n*n%2000)}
+			entries[i] = sqsEntry{ID: label, MessageBody: label + " " + strings.Repeat("x", n*n%5000)}
 			if strings.HasSuffix(queue, ".fifo") {
 				entries[i].Group, entries[i].DeduplicationID = producer, label
 			}
