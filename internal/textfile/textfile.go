@@ -41,13 +41,10 @@ func ReadFile(path string, limit int64) (string, error) {
 	return read(file, limit)
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func read(r io.Reader, limit int64) (string, error) {
-	var text strings.Builder
-	n, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
-	if n > limit {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
+	if int64(len(text)) > limit {
 		return "", fmt.Errorf("%w of %d MiB", ErrOverLimit, limit>>20)
 	}
-	return lineEnds.Replace(text.String()), err
+	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n"), err
 }
