@@ -283,7 +283,7 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 		{"GET functions/missing/invocations", "", 404, "missing"},
 		{"GET functions/orders/invocations/old", "", 404, "not kept"},
 		{"POST functions/orders/invoke", `{"payload":"{broken"}`, 400, "not JSON"},
-		{"GET events?kind=recieved", "", 400, "give one of [sent deduplicated received "},
+		{"GET events?kind=receive", "", 400, "give one of [sent deduplicated received "},
 		{"GET events?limit=0", "", 400, "1 or more"},
 		{"GET queues/a%25zz/messages", "", 404, `no queue "a%zz"`},
 		{"GET queues/a%2Fb/messages", "", 404, `no queue "a/b"`},
