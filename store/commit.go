@@ -16,9 +16,8 @@ const (
 	largestBuffer = 32 << 20
 )
 
-// commit writes all that is queued, and folds the log down to keep bytes. The
-// caller holds db.turn.
-func (db *DB) commit(keep int) error {
+// commit writes all that is queued. The caller holds db.turn.
+func (db *DB) commit() error {
 	db.mu.Lock()
 	b, upTo, err := db.batch, db.queued, db.err
 	db.batch, db.spare = db.spare, b
@@ -26,15 +25,13 @@ func (db *DB) commit(keep int) error {
 	if err != nil {
 		return err
 	}
-	if err = db.write(b); err == nil {
-		err = db.tidy(keep)
-	}
+	err = db.write(b)
 	if b.records.Reset(); b.records.Cap() > largestBuffer {
 		b.records = bytes.Buffer{}
 	}
 	b.documents = nil
 	if err != nil {
-		return db.fail(fmt.Errorf("write to the data directory %s: %w", db.dir, explain(err)))
+		return db.fail(db.writeError(err))
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -93,6 +90,10 @@ func (db *DB) writeRecords(records []byte) error {
 func (db *DB) appendLog(records []byte) error {
 	db.index.add(records)
 	return db.exec("INSERT INTO log (value) VALUES (?)", db.pack(records))
+}
+
+func (db *DB) writeError(err error) error {
+	return fmt.Errorf("write to the data directory %s: %w", db.dir, explain(err))
 }
 
 // fail stops the store for good. The caller holds db.turn, and has seen that it

@@ -24,18 +24,25 @@ func (db *DB) recover() error {
 		}
 		db.index.add(records)
 	}
-	return db.tidy(0)
+	return db.foldDownTo(0)
 }
 
 // Rows leave the tables once this many are due to, so that they share the writing of a page.
 const removalsAtOnce = 256
 
 // tidy brings the tables up to date, if that is due, and leaves at most keep
-// bytes in the log. It changes nothing that a reader would see.
+// bytes in the log. It changes nothing that a reader would see. The caller holds db.turn.
 func (db *DB) tidy(keep int) error {
-	if db.index.size <= keep && db.index.removals() < removalsAtOnce {
-		return nil
+	if err := db.failure(); err != nil || db.index.size <= keep && db.index.removals() < removalsAtOnce {
+		return err
 	}
+	if err := db.foldDownTo(keep); err != nil {
+		return db.fail(db.writeError(err))
+	}
+	return nil
+}
+
+func (db *DB) foldDownTo(keep int) error {
 	return db.transaction(func() error {
 		if err := db.removeRows(); err != nil { // first, as a later record may bring a row back
 			return err

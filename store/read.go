@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -38,7 +39,7 @@ func (db *DB) Values(kind catalog.RowKind, keys []uint64) ([][]byte, error) {
 	values := make([][]byte, len(keys))
 	missing, err := db.lookUp(kind, keys, values)
 	if missing { // so some are still queued
-		if err := db.commit(db.logLimit); err != nil {
+		if err := db.commit(); err != nil {
 			return nil, err
 		}
 		if missing, err = db.lookUp(kind, keys, values); missing {
@@ -94,7 +95,7 @@ func (db *DB) Journal() (runs [][]byte, err error) {
 func (db *DB) read(query func() error) error {
 	db.turn.Lock()
 	defer db.turn.Unlock()
-	if err := db.commit(0); err != nil {
+	if err := cmp.Or(db.commit(), db.tidy(0)); err != nil {
 		return err
 	}
 	if err := query(); err != nil {

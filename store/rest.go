@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -23,7 +24,7 @@ func (db *DB) restOnce() bool {
 	db.turn.Lock()
 	defer db.turn.Unlock()
 	db.spare = new(batch)
-	if db.commit(max(0, db.index.size-4*blockSize)) != nil { // a failure is reported by Failed
+	if cmp.Or(db.commit(), db.tidy(max(0, db.index.size-4*blockSize))) != nil { // a failure is reported by Failed
 		return false
 	}
 	if db.index.size > 0 {

@@ -148,7 +148,7 @@ func (db *DB) Close() error {
 	if db.pool == nil {
 		return nil
 	}
-	err := db.commit(0)
+	err := cmp.Or(db.commit(), db.tidy(0))
 	if err == nil {
 		db.shrink()
 	}

@@ -75,6 +75,17 @@ func (db *DB) flush() {
 
 // Sync returns once every write queued so far is committed.
 func (db *DB) Sync() error {
+	led, err := db.await()
+	if led { // only now, so that the others can be answered meanwhile
+		db.turn.Lock()
+		defer db.turn.Unlock()
+		_ = db.tidy(db.logLimit) // a failure is reported by Failed, and by every later Sync
+	}
+	return err
+}
+
+// await waits for the commit of all that is queued, and reports whether it had to lead one.
+func (db *DB) await() (led bool, _ error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	for wanted := db.queued; db.synced < wanted && db.err == nil; {
@@ -82,17 +93,17 @@ func (db *DB) Sync() error {
 			db.committed.Wait()
 			continue
 		}
-		db.committing = true
+		db.committing, led = true, true
 		db.mu.Unlock()
 		// Callers that are ready to run queue their writes first. Under load this
 		// makes commits five times as large; with no load it costs nothing.
 		runtime.Gosched()
 		db.turn.Lock()
-		_ = db.commit(db.logLimit) // which sets db.err
+		_ = db.commit() // which sets db.err
 		db.turn.Unlock()
 		db.mu.Lock()
 		db.committing = false
 		db.committed.Broadcast()
 	}
-	return db.err
+	return led, db.err
 }

@@ -2,7 +2,10 @@
 // O(log n). Keys sit inline, so sifting does not chase pointers.
 package heap
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Key orders entries by Major, then by Minor. The least comes first.
 type Key struct {
@@ -46,6 +49,9 @@ func (h *Heap[T]) First() (value T, key Key, ok bool) {
 // Set adds value under key, or moves it there if slot is already held.
 func (h *Heap[T]) Set(slot *Slot, key Key, value T) {
 	if !slot.Held() {
+		if n := len(h.entries); n == cap(h.entries) {
+			h.entries = slices.Grow(h.entries, n) // append would copy a large heap five times over
+		}
 		h.entries = append(h.entries, entry[T]{})
 		slot.position = int32(len(h.entries))
 	}
