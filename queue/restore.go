@@ -100,16 +100,32 @@ func (s *Service) restore() error {
 	return nil
 }
 
+// readRows gives use each row of a kind, in order. Reading and decoding take
+// about as long as each other, so they go on side by side.
 func readRows[T any](s *Service, kind catalog.RowKind, use func(T)) error {
-	var value, zero T
-	for row, err := range s.options.Store.Rows(kind) {
-		if value = zero; err == nil {
-			err = codec.Decode(row, &value)
+	const runSize = 64 << 10
+	runs := make(chan []byte, 4)
+	var readErr, decodeErr error
+	go func() {
+		defer close(runs)
+		var run, row []byte
+		for row, readErr = range s.options.Store.Rows(kind) {
+			if run = append(run, row...); len(run) > runSize {
+				runs <- run
+				run = make([]byte, 0, cap(run))
+			}
 		}
-		if err != nil {
-			return fmt.Errorf("read stored messages: %w", err)
+		runs <- run
+	}()
+	for run := range runs {
+		for value, err := range codec.Sequence[T](run) {
+			if decodeErr = cmp.Or(decodeErr, err); decodeErr == nil {
+				use(value)
+			}
 		}
-		use(value)
+	}
+	if err := cmp.Or(readErr, decodeErr); err != nil {
+		return fmt.Errorf("read stored messages: %w", err)
 	}
 	return nil
 }

@@ -32,8 +32,8 @@ func Decode(data []byte, value any) error { return decoding.Unmarshal(data, valu
 // ends with the first error.
 func Sequence[T any](data []byte) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for rest := data; len(rest) > 0; {
-			var value T
+		var value, zero T // one, since it is on the heap
+		for rest := data; len(rest) > 0; value = zero {
 			var err error
 			if rest, err = decoding.UnmarshalFirst(rest, &value); !yield(value, err) || err != nil {
 				return
