@@ -98,7 +98,7 @@ func (s *Store) List(scope Scope, since time.Time, from Metric) iter.Seq[Metric]
 	return func(yield func(Metric) bool) {
 		firstKey, _ := keyOf(scope, from)
 		firstMeasure, _ := measureNamed(from.MetricName)
-		for _, k := range s.keysFrom(firstKey) {
+		for _, k := range s.keysFrom(firstKey, from.MetricName != "") {
 			metric := k.metric()
 			if seen, _ := keyOf(scope, metric); seen != k {
 				continue // a queue of another region or account
@@ -113,16 +113,25 @@ func (s *Store) List(scope Scope, since time.Time, from Metric) iter.Seq[Metric]
 	}
 }
 
-// keysFrom returns the keys that may have data, in order. A queue has gauges
-// though nothing has happened to it.
-func (s *Store) keysFrom(first key) []key {
+// keysFrom returns the keys that may have data, in order. They are gathered for
+// a listing's first page, and its later pages go on with them.
+func (s *Store) keysFrom(first key, continued bool) []key {
+	listed := s.listed.Load()
+	if listed == nil || !continued {
+		listed = new(s.keys())
+		s.listed.Store(listed)
+	}
+	start, _ := slices.BinarySearchFunc(*listed, first, compareKeys)
+	return (*listed)[start:]
+}
+
+func (s *Store) keys() []key {
 	s.mu.Lock()
 	keys := slices.Collect(maps.Keys(s.subjects))
 	s.mu.Unlock()
-	for _, q := range s.options.Queues.All() {
+	for _, q := range s.options.Queues.All() { // which has gauges though nothing has happened to it
 		keys = append(keys, key{kind: ofQueue, name: q.ARN()})
 	}
-	keys = slices.DeleteFunc(keys, func(k key) bool { return compareKeys(k, first) < 0 })
 	slices.SortFunc(keys, compareKeys)
 	return slices.Compact(keys)
 }

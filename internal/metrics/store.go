@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/clock"
@@ -50,7 +51,8 @@ type Mappings interface {
 type Store struct {
 	options     Options
 	unsubscribe func()
-	gauging     sync.Mutex // held from looking at a gauge until it is kept; taken before mu
+	gauging     sync.Mutex            // held from looking at a gauge until it is kept; taken before mu
+	listed      atomic.Pointer[[]key] // see keysFrom
 
 	mu       sync.Mutex // guards the fields below, and is never held while calling into sluice
 	subjects map[key]*subject
