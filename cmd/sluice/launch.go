@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -55,10 +56,7 @@ func (l *launch) start(ctx context.Context, f *serverFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.Server, err = sluice.New(l.options); err != nil {
-		return err
-	}
-	if err := apply(l.Server, l.targets); err != nil {
+	if err := l.open(); err != nil {
 		return err
 	}
 	for _, t := range l.targets {
@@ -69,6 +67,29 @@ func (l *launch) start(ctx context.Context, f *serverFlags) (err error) {
 		}
 	}
 	return nil
+}
+
+// open starts the server, and lets callers in once it has the targets. Until then
+// they wait, or one would miss a queue, or drain one whose mapping is not there yet.
+func (l *launch) open() (err error) {
+	applied := make(chan struct{})
+	defer close(applied)
+	l.options.Listener = heldListener{l.options.Listener, applied}
+	if l.Server, err = sluice.New(l.options); err != nil {
+		return err
+	}
+	return apply(l.Server, l.targets)
+}
+
+// heldListener accepts no connection until its channel is closed.
+type heldListener struct {
+	net.Listener
+	until <-chan struct{}
+}
+
+func (h heldListener) Accept() (net.Conn, error) {
+	<-h.until
+	return h.Listener.Accept()
 }
 
 func apply(server *sluice.Server, targets []target) error {
