@@ -99,6 +99,25 @@ func TestNothingAcknowledgedIsLostToKill(t *testing.T) {
 	c.check()
 }
 
+func TestTheFirstCallAfterAStartFindsEveryTarget(t *testing.T) {
+	t.Parallel()
+	c := newCrashRig(t)
+	template := []byte("Resources:\n")
+	for i := range 400 { // so that creating them takes a while
+		template = fmt.Appendf(template, "  Q%d: {Type: AWS::SQS::Queue, Properties: {QueueName: q%[1]d}}\n", i)
+	}
+	path := filepath.Join(c.dir, "template.yaml")
+	if err := os.WriteFile(path, template, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server := c.start(path)
+	if _, found := c.until(t.Context(), "GetQueueUrl", sqsCall{QueueName: "q399"}); !found {
+		t.Error("the call was answered before the queue existed")
+	}
+	_ = server.Process.Kill()
+	_ = server.Wait()
+}
+
 type crashRig struct {
 	t        *testing.T
 	dir      string
@@ -126,11 +145,11 @@ func newCrashRig(t *testing.T) *crashRig {
 	}
 }
 
-func (c *crashRig) start() *exec.Cmd {
+func (c *crashRig) start(targets ...string) *exec.Cmd {
 	recorder, _ := exec.LookPath("recorder")
 	server := exec.Command("sluice", "serve", recorder, "--addr", strings.TrimPrefix(c.endpoint, "http://"),
 		"--data", filepath.Join(c.dir, "data"), "--env", "RECORD="+filepath.Join(c.dir, "record"), "--max-concurrency", "2")
-	server.Stderr = os.Stderr
+	server.Args, server.Stderr = append(server.Args, targets...), os.Stderr
 	if err := server.Start(); err != nil {
 		c.t.Fatal(err)
 	}
