@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -146,8 +148,19 @@ func newCrashRig(t *testing.T) *crashRig {
 }
 
 func (c *crashRig) start(targets ...string) *exec.Cmd {
+	addr := strings.TrimPrefix(c.endpoint, "http://")
+	// A child that the last server had just forked holds its port until it execs.
+	for range 1000 {
+		conn, err := net.DialTimeout("tcp", addr, time.Second)
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			break
+		} else if err == nil {
+			_ = conn.Close()
+		}
+		time.Sleep(time.Millisecond)
+	}
 	recorder, _ := exec.LookPath("recorder")
-	server := exec.Command("sluice", "serve", recorder, "--addr", strings.TrimPrefix(c.endpoint, "http://"),
+	server := exec.Command("sluice", "serve", recorder, "--addr", addr,
 		"--data", filepath.Join(c.dir, "data"), "--env", "RECORD="+filepath.Join(c.dir, "record"), "--max-concurrency", "2")
 	server.Args, server.Stderr = append(server.Args, targets...), os.Stderr
 	if err := server.Start(); err != nil {
