@@ -65,11 +65,7 @@ func (s *Server) listen() (err error) {
 	case *net.UnixAddr:
 		f.local = true
 	case *net.TCPAddr:
-		reachable := *addr
-		if addr.IP.IsUnspecified() {
-			reachable.IP = net.IPv4(127, 0, 0, 1)
-		}
-		f.url, f.local = "http://"+reachable.String(), addr.IP.IsLoopback()
+		f.url, f.local = guard.Endpoint(addr), addr.IP.IsLoopback()
 	}
 	return nil
 }

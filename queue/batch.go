@@ -2,9 +2,9 @@ package queue
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
 )
 
 // MaxBatch is the most messages that one SQS call takes or returns.
@@ -37,9 +37,4 @@ func checkBatch[T any](action string, entries []Entry[T]) error {
 	return nil
 }
 
-// validName reports whether name is 1 to limit letters, digits, hyphens and underscores.
-func validName(name string, limit int) bool {
-	return name != "" && len(name) <= limit && !strings.ContainsFunc(name, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
-	})
-}
+func validName(name string, limit int) bool { return len(name) <= limit && arn.ValidName(name) }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/plain"
 	"github.com/sluice/sluice/internal/prose"
 	"github.com/sluice/sluice/journal"
@@ -185,7 +186,7 @@ func (s schedule) String() string {
 		crash:            "the function dies after its work on %s, and the batch is delivered again:",
 	}[s.kind], subject)
 	for _, m := range s.messages[:min(len(s.messages), listed)] {
-		fmt.Fprintf(&text, "\n    %s  %s", nameOf(m.queueARN), plain.Line(m.body, prose.Width))
+		fmt.Fprintf(&text, "\n    %s  %s", arn.Name(m.queueARN), plain.Line(m.body, prose.Width))
 	}
 	if len(s.messages) > listed {
 		fmt.Fprintf(&text, "\n    (and %d more)", len(s.messages)-listed)

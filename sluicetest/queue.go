@@ -240,12 +240,7 @@ func (q *Queue) Bodies() (bodies []string) {
 
 func names[T interface{ ARN() string }](all []T) (list []string) {
 	for _, one := range all {
-		list = append(list, nameOf(one.ARN()))
+		list = append(list, arn.Name(one.ARN()))
 	}
 	return list
-}
-
-func nameOf(resourceARN string) string {
-	a, _ := arn.Parse(resourceARN) // of "", it is ""
-	return a.Resource
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -37,13 +38,13 @@ func (v *supervisor) observe(e journal.Event) {
 		limit := cmp.Or(v.server.options.MaxSends, defaultMaxSends)
 		if v.sends += max(1, len(e.Messages)); v.sends > limit {
 			v.stop(fmt.Errorf("over %d messages were sent while time passed, the last to %s; "+
-				"if that is no endless loop, raise Options.MaxSends", limit, cmp.Or(nameOf(e.Queue), e.Function)))
+				"if that is no endless loop, raise Options.MaxSends", limit, cmp.Or(arn.Name(e.Queue), e.Function)))
 		}
 	case journal.Received:
 		for _, m := range e.Messages {
 			if v.extend(stay{e.Queue, m.ID}, e.Time) > maxStreak {
 				v.stop(fmt.Errorf("a message of %s was received over %d times with no wait between, as under a visibility timeout of 0; "+
-					"give the queue a MaxReceiveCount, or call Drain", nameOf(e.Queue), maxStreak))
+					"give the queue a MaxReceiveCount, or call Drain", arn.Name(e.Queue), maxStreak))
 			}
 		}
 	case journal.InvocationEnded:

@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/queue"
 )
 
@@ -89,7 +90,7 @@ func (t *Topic) PublishBatch(ctx context.Context, entries []queue.Entry[Message]
 	for i, entry := range entries {
 		m := entry.Input
 		switch total += m.size(); {
-		case len(entry.ID) > 80 || !isWord(entry.ID):
+		case len(entry.ID) > 80 || !arn.ValidName(entry.ID):
 			return nil, nil, awserr.New(InvalidBatchEntryID, "The Id of a batch entry in the batch request is invalid: %.100s", entry.ID)
 		case seen[entry.ID]:
 			return nil, nil, awserr.New(BatchEntryIDsNotDistinct, "Two or more batch entries in the request have the same Id.")
@@ -222,7 +223,7 @@ func (t *Topic) checkIDs(m *Message) error {
 }
 
 func validAttributeName(name string) bool {
-	return len(name) <= 256 && !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !isWord(part) })
+	return len(name) <= 256 && !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !arn.ValidName(part) })
 }
 
 func checkMessageAttribute(name string, a queue.Attribute) error {

@@ -219,7 +219,7 @@ func (s *Service) Put(d Definition) (*Topic, error) {
 // draft checks what a topic is to be, and returns one that the service does not have.
 func (s *Service) draft(id ID, attributes, tags map[string]string) (*Topic, error) {
 	fifo := isTrue(attributes["FifoTopic"])
-	switch valid := len(id.Name) <= 256 && isWord(strings.TrimSuffix(id.Name, ".fifo")) && fifo == isFIFO(id.Name); {
+	switch valid := len(id.Name) <= 256 && arn.ValidName(strings.TrimSuffix(id.Name, ".fifo")) && fifo == isFIFO(id.Name); {
 	case !valid && fifo:
 		return nil, Invalid("Fifo Topic names must end with .fifo and must be made up of only uppercase and lowercase " +
 			"ASCII letters, numbers, underscores, and hyphens, and must be between 1 and 256 characters long.")
@@ -246,8 +246,3 @@ func (s *Service) adopt(draft *Topic) *Topic {
 }
 
 func isFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
-
-// isWord reports whether s is one or more ASCII letters, digits, hyphens and underscores.
-func isWord(s string) bool {
-	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
-}

@@ -16,8 +16,9 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/fault"
-	"github.com/sluice/sluice/internal/awsapi"
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/awsapi/forward"
+	"github.com/sluice/sluice/internal/guard"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/store"
@@ -33,9 +34,9 @@ func (f *accountFlags) register(flags *pflag.FlagSet) {
 
 func (f *accountFlags) check() error {
 	switch {
-	case !awsapi.ValidRegion(f.region):
+	case !arn.ValidRegion(f.region):
 		return usagef("--region is %q; give one such as us-east-1", f.region)
-	case !awsapi.ValidAccount(f.account):
+	case !arn.ValidAccount(f.account):
 		return usagef("--account is %q; give 12 digits", f.account)
 	}
 	return nil
@@ -110,13 +111,7 @@ func (f *serverFlags) listen() (net.Listener, error) {
 }
 
 // endpointOf returns the URL at which handlers reach a server with that listener.
-func endpointOf(listener net.Listener) string {
-	host, port, _ := net.SplitHostPort(listener.Addr().String())
-	if net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port)
-}
+func endpointOf(listener net.Listener) string { return guard.Endpoint(listener.Addr().(*net.TCPAddr)) }
 
 func (f *serverFlags) openStore(dir string) (*store.DB, error) {
 	var options store.Options

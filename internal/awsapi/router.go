@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -76,10 +77,10 @@ func (rt *router) identify(r *http.Request) *Call {
 		Service: service, Region: rt.Region, Account: rt.Account, AccessKey: key,
 		Anonymous: key == "" && rt.Strict, Request: r, router: rt,
 	}
-	if ValidRegion(region) {
+	if arn.ValidRegion(region) {
 		call.Region = region
 	}
-	if ValidAccount(key) {
+	if arn.ValidAccount(key) {
 		call.Account = key
 	}
 	if call.SenderID = call.Account; call.Anonymous {
@@ -167,16 +168,4 @@ func peekForm(r *http.Request) url.Values {
 	}
 	form, _ := parseForm(r, start)
 	return form
-}
-
-// ValidAccount reports whether s has the form of an account id.
-func ValidAccount(s string) bool {
-	return len(s) == 12 && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
-}
-
-// ValidRegion reports whether s can stand as a region in an ARN and a URL.
-func ValidRegion(s string) bool {
-	return s != "" && len(s) <= 64 && !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-'
-	})
 }

@@ -3,7 +3,6 @@ package policy
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -49,8 +48,6 @@ func tooMany(unit string, found, limit int) error {
 }
 
 var (
-	validLabel = regexp.MustCompile(`^[\w-]+$`)
-
 	sharedActions = []string{"*", "ChangeMessageVisibility", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl",
 		"ListDeadLetterSourceQueues", "PurgeQueue", "ReceiveMessage", "SendMessage"}
 	ownerActions = []string{"AddPermission", "CancelMessageMoveTask", "CreateQueue", "DeleteQueue", "ListMessageMoveTasks",
@@ -61,7 +58,7 @@ var (
 // statement added that lets accounts call actions.
 func AddPermission(text, queueARN, label string, accounts, actions []string) (string, error) {
 	switch {
-	case len(label) > 80 || !validLabel.MatchString(label):
+	case len(label) > 80 || !arn.ValidName(label):
 		return "", awserr.InvalidValue("Label", label, "Must be 1 to 80 letters, digits, hyphens or underscores.")
 	case len(actions) == 0:
 		return "", awserr.Missing("Actions")
@@ -73,7 +70,7 @@ func AddPermission(text, queueARN, label string, accounts, actions []string) (st
 	queue, _ := arn.Parse(queueARN)
 	var roots, qualified oneOrMany[string]
 	for _, account := range accounts {
-		if len(account) != 12 || strings.Trim(account, "0123456789") != "" {
+		if !arn.ValidAccount(account) {
 			return "", awserr.InvalidValue("PrincipalId", "["+account+"]", "Unable to verify.")
 		}
 		roots = append(roots, "arn:"+arn.Partition(queue.Region)+":iam::"+account+":root")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/arn"
 	"github.com/sluice/sluice/internal/awsapi"
 	"github.com/sluice/sluice/queue"
 )
@@ -105,7 +106,7 @@ func parseQueueURL(address string) (id queue.ID, ok bool) {
 		return queue.ID{Name: owner}, owner != ""
 	}
 	if region, account, hasRegion := strings.Cut(owner, "."); hasRegion {
-		return queue.ID{Region: region, Account: account, Name: name}, awsapi.ValidRegion(region) && awsapi.ValidAccount(account)
+		return queue.ID{Region: region, Account: account, Name: name}, arn.ValidRegion(region) && arn.ValidAccount(account)
 	}
-	return queue.ID{Account: owner, Name: name}, awsapi.ValidAccount(owner)
+	return queue.ID{Account: owner, Name: name}, arn.ValidAccount(owner)
 }
