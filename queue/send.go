@@ -56,10 +56,7 @@ func (q *Queue) SendAll(ctx context.Context, messages []Message) ([]Sent, error)
 }
 
 // Check returns the error that Send would refuse m with, and sends nothing.
-func (q *Queue) Check(m Message) error {
-	_, err := q.accept(m)
-	return err
-}
+func (q *Queue) Check(m Message) error { return q.check(&m) }
 
 // SendBatch is SendMessageBatch. Entry i was sent if failed[i] is nil.
 func (q *Queue) SendBatch(ctx context.Context, entries []Entry[Message]) (sent []Sent, failed []error, err error) {
@@ -105,19 +102,26 @@ func (q *Queue) sendEach(ctx context.Context, accepted []*content) ([]Sent, erro
 	return sent, err
 }
 
-// accept checks a message, and returns it in the form in which it is kept.
-func (q *Queue) accept(m Message) (_ *content, err error) {
+// check finds what is wrong with a message, and gives it the attributes that a
+// receiver will see.
+func (q *Queue) check(m *Message) (err error) {
 	settings := q.Settings()
 	if m.Body == "" {
-		return nil, awserr.Missing("MessageBody")
+		return awserr.Missing("MessageBody")
 	}
 	if m.size() > settings.MaximumMessageSize {
-		return nil, settings.tooLarge("are invalid")
+		return settings.tooLarge("are invalid")
 	}
-	if err := cmp.Or(checkBody(m.Body), settings.checkRequiredIDs(&m, awserr.MissingParameter), q.checkRouting(&m)); err != nil {
-		return nil, err
+	if err := cmp.Or(checkBody(m.Body), settings.checkRequiredIDs(m, awserr.MissingParameter), q.checkRouting(m)); err != nil {
+		return err
 	}
-	if m.Attributes, err = m.Attributes.accepted(); err != nil {
+	m.Attributes, err = m.Attributes.accepted()
+	return err
+}
+
+// accept checks a message, and returns it in the form in which it is kept.
+func (q *Queue) accept(m Message) (*content, error) {
+	if err := q.check(&m); err != nil {
 		return nil, err
 	}
 	if q.fifo && m.DeduplicationID == "" {
