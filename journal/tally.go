@@ -27,6 +27,9 @@ type Totals struct {
 	// Duplicates are the deliveries of a message for which another was still
 	// running or had succeeded. See [Runs].
 	Duplicates int `json:"duplicates"`
+	// Repeats are the deliveries of a message that failed only as part of a whole
+	// batch. See [Runs.Repeats].
+	Repeats int `json:"repeats"`
 }
 
 func (t *Totals) count(fate Fate, n int) {
@@ -169,6 +172,7 @@ func (t *Tally) add(e *Event) {
 
 func (t *Tally) apply(l *Life, e *Event, m *Message) {
 	t.totals.count(l.Fate(), -1)
+	t.totals.Repeats -= l.Repeats()
 	switch e.Kind {
 	case InvocationStarted:
 		if l.runsFrom(e.Queue).Start() != NotDuplicate {
@@ -196,4 +200,5 @@ func (t *Tally) apply(l *Life, e *Event, m *Message) {
 		l.gone = true
 	}
 	t.totals.count(l.Fate(), +1)
+	t.totals.Repeats += l.Repeats()
 }

@@ -63,7 +63,11 @@ func (s summary) print(w io.Writer) {
 	if s.AsyncFailed > 0 {
 		fmt.Fprintln(w, p.Paint(prose.Red, prose.Count(s.AsyncFailed, "asynchronous invocation")+" failed for good"))
 	}
-	fmt.Fprintf(w, "%s, %s, in %s", prose.Count(s.Deliveries, "delivery"), prose.Count(s.Duplicates, "duplicate"), spanOf(s.Took))
+	fmt.Fprintf(w, "%s, %s, ", prose.Count(s.Deliveries, "delivery"), prose.Count(s.Duplicates, "duplicate"))
+	if s.Repeats > 0 {
+		fmt.Fprintf(w, "%s after a whole batch failed, ", prose.Count(s.Repeats, "repeat"))
+	}
+	fmt.Fprintf(w, "in %s", spanOf(s.Took))
 	if s.Skipped > 0 {
 		fmt.Fprintf(w, " (%s of waiting skipped)", spanOf(s.Skipped))
 	}
