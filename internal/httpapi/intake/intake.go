@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,13 +61,22 @@ type Sent struct {
 	Unmatched int `json:"unmatched,omitempty"`
 	// Key is that of the object that was uploaded.
 	Key string `json:"key,omitempty"`
+
+	duplicateAt []int // indexes of IDs, in order
+}
+
+// IsDuplicate reports whether the message at an index is one of the Duplicates. The
+// API's answer does not carry that.
+func (s Sent) IsDuplicate(index int) bool {
+	_, found := slices.BinarySearch(s.duplicateAt, index)
+	return found
 }
 
 func (s *Sent) add(id string, duplicate bool) {
-	s.IDs = append(s.IDs, id)
 	if duplicate {
-		s.Duplicates++
+		s.Duplicates, s.duplicateAt = s.Duplicates+1, append(s.duplicateAt, len(s.IDs))
 	}
+	s.IDs = append(s.IDs, id)
 }
 
 // defaultGroup is the group of a FIFO message that is given none.

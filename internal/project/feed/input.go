@@ -55,6 +55,9 @@ func (in *Input) Open(argument string, stdin io.Reader, whole bool) error {
 	return nil
 }
 
+// Count returns how many messages the input has.
+func (in *Input) Count() int { return len(in.Messages) }
+
 // IsFile reports whether there is a file, and not a folder, at path.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
