@@ -48,7 +48,7 @@ func TestLabSluicetestAndARealProcessGiveTheSameFates(t *testing.T) {
 		{
 			name: "poison fails its batch", messages: 20, poison: true,
 			settings: lab.Settings{lab.Visibility: 600, lab.Timeout: 60, lab.BatchSize: 5, lab.MaxReceive: 2},
-			want:     journal.Totals{Sent: 20, Succeeded: 15, DeadLettered: 5, Deliveries: 25},
+			want:     journal.Totals{Sent: 20, Succeeded: 15, DeadLettered: 5, Deliveries: 25, Repeats: 5},
 		},
 		{
 			name: "poison stalls a FIFO group", messages: 10, poison: true, fifo: true,

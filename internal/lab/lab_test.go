@@ -111,7 +111,7 @@ func TestPoisonTakesItsBatchAlongUnlessFailuresAreReported(t *testing.T) {
 	w := backlog(10, 0.1)
 	w.PoisonRate = 0.1
 	cells := run(w, lab.Sweep{lab.Visibility: {30}, lab.Timeout: {3}, lab.MaxReceive: {3}, lab.ReportFailures: {0, 1}}).Cells
-	equal(t, "off", cells[0].Totals, journal.Totals{Sent: 10, DeadLettered: 10, Deliveries: 30})
+	equal(t, "off", cells[0].Totals, journal.Totals{Sent: 10, DeadLettered: 10, Deliveries: 30, Repeats: 20})
 	equal(t, "on", cells[1].Totals, journal.Totals{Sent: 10, Succeeded: 9, DeadLettered: 1, Deliveries: 12})
 	equal(t, "harmed", []int{cells[0].HealthyDeadLettered, cells[1].Harmed}, []int{9, 0})
 	equal(t, "wasted", cells[1].Wasted, 0.3)
