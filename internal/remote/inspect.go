@@ -26,9 +26,8 @@ const (
 	durationWindow = 7 * 24 * time.Hour
 )
 
-// Inspect reads the settings of the queue at a URL, its dead-letter queue, its mappings
-// and their functions. It also reads the functions' durations for the last week.
-// It makes only read-only calls, and receives no messages.
+// Inspect reads what [ReadSettings] does, the queue's dead-letter queue, and the
+// functions' durations for the last week.
 func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.Settings, err error) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
@@ -36,10 +35,36 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 	if err != nil {
 		return s, err
 	}
-	s.Region = q.config.Region
-	if s.Queues, err = q.withDeadLetterQueue(ctx); err != nil {
+	if s, err = q.ReadSettings(ctx); err != nil {
 		return s, err
 	}
+	for i := range s.Functions {
+		f := &s.Functions[i]
+		if f.Durations, err = q.durations(ctx, f.Name); err != nil {
+			q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", cause(err))
+		}
+	}
+	s.Queues, err = q.withDeadLetterQueue(ctx, s.Queues)
+	return s, err
+}
+
+// ReadSettings opens the queue at a URL, and calls [Queue.ReadSettings].
+func ReadSettings(ctx context.Context, queueURL string, options Options) (diagnose.Settings, error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	q, err := Open(ctx, queueURL, options)
+	if err != nil {
+		return diagnose.Settings{}, err
+	}
+	return q.ReadSettings(ctx)
+}
+
+// ReadSettings reads the settings of the queue, its mappings and their functions.
+// It makes only read-only calls, and receives no messages.
+func (q *Queue) ReadSettings(ctx context.Context) (s diagnose.Settings, err error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	s.Region, s.Queues = q.config.Region, []diagnose.Queue{{Settings: q.settings, ARN: q.arn, URL: q.url, Inspected: true}}
 	client := lambda.NewFromConfig(q.config)
 	for pages := lambda.NewListEventSourceMappingsPaginator(client, &lambda.ListEventSourceMappingsInput{EventSourceArn: &q.arn}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
@@ -54,7 +79,7 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 		if slices.ContainsFunc(s.Functions, func(f diagnose.Function) bool { return f.Name == m.FunctionName }) {
 			continue
 		}
-		f, err := q.function(ctx, client, m)
+		f, err := readFunction(ctx, client, m)
 		if _, gone := errors.AsType[*lambdatypes.ResourceNotFoundException](err); gone {
 			continue // the doctor reports a mapping with no function
 		}
@@ -66,8 +91,7 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 	return s, nil
 }
 
-func (q *Queue) withDeadLetterQueue(ctx context.Context) ([]diagnose.Queue, error) {
-	queues := []diagnose.Queue{{Settings: q.settings, ARN: q.arn, URL: q.url, Inspected: true}}
+func (q *Queue) withDeadLetterQueue(ctx context.Context, queues []diagnose.Queue) ([]diagnose.Queue, error) {
 	target := q.settings.Redrive.DeadLetterTargetARN
 	if target == "" {
 		return queues, nil
@@ -89,6 +113,7 @@ func mappingOf(m lambdatypes.EventSourceMappingConfiguration) eventsource.Mappin
 		Disabled:    state == eventsource.Disabled || state == eventsource.Disabling,
 		BatchSize:   int(aws.ToInt32(m.BatchSize)),
 		BatchWindow: time.Duration(aws.ToInt32(m.MaximumBatchingWindowInSeconds)) * time.Second,
+		KMSKeyARN:   aws.ToString(m.KMSKeyArn),
 	}
 	if slices.Contains(m.FunctionResponseTypes, lambdatypes.FunctionResponseTypeReportBatchItemFailures) {
 		c.ReportFailures = eventsource.ReportOn
@@ -109,8 +134,8 @@ func mappingOf(m lambdatypes.EventSourceMappingConfiguration) eventsource.Mappin
 	return eventsource.Mapping{Config: c, UUID: aws.ToString(m.UUID), ARN: aws.ToString(m.EventSourceMappingArn), FunctionName: name, State: state}
 }
 
-// function reads the version that the mapping invokes, whose timeout may differ from that of $LATEST.
-func (q *Queue) function(ctx context.Context, client *lambda.Client, m eventsource.Mapping) (f diagnose.Function, err error) {
+// readFunction reads the version that the mapping invokes, whose timeout may differ from that of $LATEST.
+func readFunction(ctx context.Context, client *lambda.Client, m eventsource.Mapping) (f diagnose.Function, err error) {
 	config, err := client.GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &m.Function})
 	if err != nil {
 		return f, err
@@ -125,9 +150,6 @@ func (q *Queue) function(ctx context.Context, client *lambda.Client, m eventsour
 	}
 	if config.DeadLetterConfig != nil {
 		f.FailureTarget = aws.ToString(config.DeadLetterConfig.TargetArn)
-	}
-	if f.Durations, err = q.durations(ctx, f.Name); err != nil {
-		q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", cause(err))
 	}
 	return f, nil
 }

@@ -99,6 +99,8 @@ func settingsOf(attributes map[string]string) queue.Settings {
 		ReceiveWait:               seconds(attributes["ReceiveMessageWaitTimeSeconds"]),
 		MaximumMessageSize:        int(number(attributes["MaximumMessageSize"])),
 		ContentBasedDeduplication: attributes["ContentBasedDeduplication"] == "true",
+		DeduplicateByGroup:        attributes["DeduplicationScope"] == "messageGroup",
+		HighThroughput:            attributes["FifoThroughputLimit"] == "perMessageGroupId",
 		Redrive: queue.RedrivePolicy{
 			DeadLetterTargetARN: redrive.DeadLetterTargetARN, MaxReceiveCount: int(number(redrive.MaxReceiveCount.String())),
 		},
