@@ -12,6 +12,10 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 )
 
 // patience is how long a page may take to show something, on a loaded machine.
@@ -106,4 +110,34 @@ func (b *browser) fill(name, text string) {
 	b.t.Helper()
 	b.with(fmt.Sprintf("[name=%s]", name), "", "e.focus(); e.select()")
 	run(b, "type "+name, chromedp.KeyEvent(strings.ReplaceAll(text, "\n", "\r")))
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// start runs a server with the default options.
+func start(t *testing.T, stack sluice.Stack) webtest.Server {
+	t.Helper()
+	return webtest.Start(t, sluice.Options{}, stack)
+}
+
+// doubleClick works a link or a button with two clicks, between which settle may wait for the first to act.
+func (b *browser) doubleClick(selector, text string, settle func()) {
+	b.t.Helper()
+	b.with(selector, text, `e.scrollIntoView({block: "center"}); window.box = e.getBoundingClientRect()`)
+	at := eval[[2]float64](b, "[box.x + box.width / 2, box.y + box.height / 2]")
+	run(b, "click "+text, chromedp.MouseClickXY(at[0], at[1]))
+	settle()
+	run(b, "click "+text+" again", chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 }

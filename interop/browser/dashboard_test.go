@@ -22,6 +22,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
@@ -48,7 +49,7 @@ func (b *browser) send(body string) {
 
 func TestAMessageSentFromThePageIsSeenToSucceed(t *testing.T) {
 	release := make(chan struct{})
-	s := start(t, orders(func(ctx context.Context) {
+	s := start(t, webtest.Orders(func(ctx context.Context) {
 		select {
 		case <-release:
 		case <-ctx.Done():
@@ -79,7 +80,7 @@ func TestADuplicateShowsAsAnOverlapAndAFinding(t *testing.T) {
 	var runs atomic.Int32
 	second := make(chan struct{})
 	begun := sync.OnceFunc(func() { close(second) })
-	s := start(t, orders(func(ctx context.Context) {
+	s := start(t, webtest.Orders(func(ctx context.Context) {
 		if runs.Add(1) > 1 {
 			begun()
 		}
@@ -112,11 +113,11 @@ func TestADuplicateShowsAsAnOverlapAndAFinding(t *testing.T) {
 
 func TestADeadLetterIsRedrivenFromThePage(t *testing.T) {
 	var mended atomic.Bool
-	s := start(t, orders(func(event events.SQSEvent) (string, error) {
+	s := start(t, webtest.Orders(func(event events.SQSEvent) (string, error) {
 		if mended.Load() {
 			return "done", nil
 		}
-		return refusePoison(event)
+		return webtest.RefusePoison(event)
 	}))
 	b := launch(t)
 	b.open(s.URL() + "/ui/experiment")
@@ -136,8 +137,8 @@ func TestADeadLetterIsRedrivenFromThePage(t *testing.T) {
 }
 
 func TestAQueueIsSearchedAndEmptiedOnlyAfterAsking(t *testing.T) {
-	s := start(t, queues("jobs"))
-	s.send("jobs", `{"id":12345678901234567890,"tags":[],"note":"a, \"b\": {c}"}`, "pear", "plum")
+	s := start(t, webtest.Queues("jobs"))
+	s.Send("jobs", `{"id":12345678901234567890,"tags":[],"note":"a, \"b\": {c}"}`, "pear", "plum")
 	b := launch(t)
 	b.open(s.URL() + "/ui/queues/jobs")
 	b.fill("contains", "tags\n")
@@ -150,14 +151,14 @@ func TestAQueueIsSearchedAndEmptiedOnlyAfterAsking(t *testing.T) {
 	b.press("button", "Purge")
 	b.press("dialog button", "Cancel")
 	b.see("body:not(:has(dialog))", "")
-	equal(t, "left after cancelling", s.bodies("queues/jobs/messages"), []string{"pear", "plum"})
+	equal(t, "left after cancelling", s.Bodies("queues/jobs/messages"), []string{"pear", "plum"})
 	b.press("button", "Purge")
 	b.press("dialog button", "Purge")
 	b.see(".empty", "The queue is empty")
 }
 
 func TestCopiesWaitBehindAPausedMappingAndArePaged(t *testing.T) {
-	s := start(t, orders(refusePoison))
+	s := start(t, webtest.Orders(webtest.RefusePoison))
 	b := launch(t)
 	b.open(s.URL() + "/ui/experiment")
 	b.press("button", "Pause the mapping")
@@ -180,23 +181,23 @@ func TestCopiesWaitBehindAPausedMappingAndArePaged(t *testing.T) {
 }
 
 func TestAnUpdateKeepsWhatIsBeingTyped(t *testing.T) {
-	s := start(t, queues("jobs"))
+	s := start(t, webtest.Queues("jobs"))
 	b := launch(t)
 	b.open(s.URL() + "/ui/queues/jobs")
 	b.fill("contains", "half")
-	s.send("jobs", "pushed")
+	s.Send("jobs", "pushed")
 	b.see(".messages", "pushed")
 	equal(t, "focused text", eval[string](b, "document.activeElement.value"), "half")
 }
 
 func TestAFrozenViewStandsStillUntilItIsToldToFollow(t *testing.T) {
-	s := start(t, queues("jobs"))
+	s := start(t, webtest.Queues("jobs"))
 	b := launch(t)
 	b.open(s.URL() + "/ui/queues/jobs")
 	b.see(".empty", "The queue is empty")
 	b.press("button", "Freeze")
-	s.send("jobs", "pushed")
-	s.advance(60)
+	s.Send("jobs", "pushed")
+	s.Advance(60)
 	b.see("#connection", "60s ahead") // so the push has come
 	equal(t, "rows", eval[int](b, `document.querySelectorAll(".messages li").length`), 0)
 	b.press("button", "Follow")
@@ -204,7 +205,7 @@ func TestAFrozenViewStandsStillUntilItIsToldToFollow(t *testing.T) {
 }
 
 func TestAFunctionIsInvokedReplayedAndItsEventSaved(t *testing.T) {
-	s := start(t, orders(func(n int) (int, error) { return 2 * n, nil }))
+	s := start(t, webtest.Orders(func(n int) (int, error) { return 2 * n, nil }))
 	b := launch(t, "status of 400")
 	b.open(s.URL() + "/ui/functions/orders")
 	b.press(".empty button", "Invoke")
@@ -237,15 +238,15 @@ func TestAnEmptyOrStoppedServerSaysWhatToDo(t *testing.T) {
 }
 
 func TestAQueueThatABusierOneHasPushedOffTheTimelineIsNotCalledUnused(t *testing.T) {
-	s := start(t, queues("early", "late"))
-	s.send("early", "long ago")
-	s.send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
+	s := start(t, webtest.Queues("early", "late"))
+	s.Send("early", "long ago")
+	s.Send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
 	b := launch(t)
 	for _, path := range []string{"timeline?queue=early", "timeline?troubled=true", "experiment?on=early"} {
 		b.open(s.URL() + "/ui/" + path)
 		b.see(".empty", "reads back only to")
 	}
-	s.send("early", "just now")
+	s.Send("early", "just now")
 	b.see(".timeline + .note", "reads back only to")
 }
 
@@ -253,14 +254,14 @@ func TestMarkupInAMessageStaysText(t *testing.T) {
 	const markup = `</pre><img id=planted src=x onerror="document.title='ran'"><script>document.title='ran'</script>`
 	self, err := os.Executable()
 	must(t, err)
-	stack := orders(nil)
+	stack := webtest.Orders(nil)
 	stack.Functions[0].Code = sluice.Code{Executable: self}
 	s := start(t, stack)
-	id := call[intake.Sent](s, http.MethodPost, "send", intake.Request{To: "orders", Messages: []intake.Message{
+	id := webtest.Call[intake.Sent](s, http.MethodPost, "send", intake.Request{To: "orders", Messages: []intake.Message{
 		{Body: markup, Attributes: queue.Attributes{"note": {DataType: "String", StringValue: markup}}},
 	}}).IDs[0]
-	s.drain()
-	request := get[web.Invocations](s, "functions/orders/invocations").Invocations[0].RequestID
+	s.Drain()
+	request := webtest.Get[web.Invocations](s, "functions/orders/invocations").Invocations[0].RequestID
 
 	b := launch(t, "TrustedHTML", "TrustedScript", "Content Security Policy")
 	for path, places := range map[string][]string{
@@ -284,8 +285,8 @@ func TestMarkupInAMessageStaysText(t *testing.T) {
 }
 
 func TestAPageOfAnotherOriginCanNeitherReadNorChange(t *testing.T) {
-	s := start(t, queues("jobs"))
-	s.send("jobs", "private")
+	s := start(t, webtest.Queues("jobs"))
+	s.Send("jobs", "private")
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>other</title><body>")
 	}))
@@ -308,8 +309,8 @@ func TestAPageOfAnotherOriginCanNeitherReadNorChange(t *testing.T) {
 		])
 	}`, s.URL())
 	equal(t, "what it read", strings.Join(outcomes, ""), "")
-	equal(t, "the queue", s.bodies("queues/jobs/messages"), []string{"private"})
-	equal(t, "time skipped", get[web.Status](s, "status").Skipped, 0)
+	equal(t, "the queue", s.Bodies("queues/jobs/messages"), []string{"private"})
+	equal(t, "time skipped", webtest.Get[web.Status](s, "status").Skipped, 0)
 
 	// A person may still follow a link to the dashboard.
 	run(b, "follow a link", chromedp.Evaluate[chromedp.Void](fmt.Sprintf("location = %q", s.URL()+"/ui/queues/jobs")))
@@ -317,10 +318,10 @@ func TestAPageOfAnotherOriginCanNeitherReadNorChange(t *testing.T) {
 }
 
 func TestQueuesOfOneNameAreShownWithTheirRegions(t *testing.T) {
-	s := start(t, orders(refusePoison))
+	s := start(t, webtest.Orders(webtest.RefusePoison))
 	away, err := s.Queues().Create(queue.ID{Region: "eu-west-1", Name: "orders"}, nil, nil)
 	must(t, err)
-	s.send(away.ARN(), "from abroad")
+	s.Send(away.ARN(), "from abroad")
 	b := launch(t)
 	b.open(s.URL() + "/ui/")
 	b.see(".flow", "orders (us-east-1)")

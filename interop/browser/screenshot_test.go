@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/topic"
 )
@@ -40,8 +41,8 @@ func TestScreenshot(t *testing.T) {
 	if *gallery == "" {
 		return
 	}
-	dead := get[web.Messages](s, "queues/orders-dlq/messages").Messages[0].ID
-	run := get[web.Invocations](s, "functions/orders/invocations").Invocations[1].RequestID
+	dead := webtest.Get[web.Messages](s, "queues/orders-dlq/messages").Messages[0].ID
+	run := webtest.Get[web.Invocations](s, "functions/orders/invocations").Invocations[1].RequestID
 	for name, path := range map[string]string{
 		"overview": "", "timeline": "timeline", "trace": "trace?message=" + slow, "experiment": "experiment",
 		"queue": "queues/orders-dlq?open=" + dead, "function": "functions/orders?open=" + run, "empty": "queues/orders",
@@ -78,13 +79,13 @@ type job struct {
 }
 
 // playScene runs a message of each kind in real time, and returns the id of the slowest.
-func playScene(t *testing.T) (s server, slow string) {
-	work := func(ctx context.Context, event events.SQSEvent) error { return s.work(ctx, event.Records[0]) }
-	stack := orders(work)
+func playScene(t *testing.T) (s webtest.Server, slow string) {
+	handler := func(ctx context.Context, event events.SQSEvent) error { return work(s, ctx, event.Records[0]) }
+	stack := webtest.Orders(handler)
 	stack.Queues[0].VisibilityTimeout, stack.Queues[0].MaxReceiveCount = 2*time.Second, 3
 	stack.Functions[0].Timeout, stack.Mappings[0].Misaligned = 10*time.Second, true
 	stack.Queues = append(stack.Queues, sluice.Queue{Name: "receipts", VisibilityTimeout: 30 * time.Second})
-	stack.Functions = append(stack.Functions, sluice.Function{Name: "mailer", Timeout: 3 * time.Second, Code: sluice.Code{Func: work}})
+	stack.Functions = append(stack.Functions, sluice.Function{Name: "mailer", Timeout: 3 * time.Second, Code: sluice.Code{Func: handler}})
 	stack.Mappings = append(stack.Mappings, sluice.Mapping{Queue: "receipts", Function: "mailer", BatchSize: 1})
 	stack.Topics = []sluice.Topic{{Name: "checkout", Subscriptions: []topic.Subscription{{Queue: "orders"}, {Queue: "receipts"}}}}
 	s = start(t, stack)
@@ -97,16 +98,16 @@ func playScene(t *testing.T) (s server, slow string) {
 		{"orders", `{"cents":-899,"takes":"0.7s","id":"order-5"}`},
 		{"receipts", `{"takes":"4s","to":"ada@example.com"}`},
 	} {
-		if id := s.send(m.to, m.body)[0]; i == 2 {
+		if id := s.Send(m.to, m.body)[0]; i == 2 {
 			slow = id
 		}
 		time.Sleep(300 * time.Millisecond)
 	}
-	s.drain()
+	s.Drain()
 	return s, slow
 }
 
-func (s server) work(ctx context.Context, m events.SQSMessage) error {
+func work(s webtest.Server, ctx context.Context, m events.SQSMessage) error {
 	var j job
 	malformed := json.Unmarshal([]byte(m.Body), &j)
 	takes, notADuration := time.ParseDuration(j.Takes)

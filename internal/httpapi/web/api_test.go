@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/internal/project/feed"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
@@ -37,29 +38,24 @@ func still() sluice.Options {
 	return sluice.Options{Clock: clock.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
 }
 
-func (s server) advance(seconds float64) {
-	s.tb.Helper()
-	call[web.Moved](s, http.MethodPost, "advance", web.Advance{Seconds: seconds})
-}
-
-func (s server) receive(name string) queue.Delivery {
-	s.tb.Helper()
+func receive(s webtest.Server, name string) queue.Delivery {
+	s.TB.Helper()
 	q, err := s.Queues().Find(name)
-	must(s.tb, err)
+	must(s.TB, err)
 	received, err := q.Receive(context.Background(), queue.ReceiveOptions{Max: 1})
-	must(s.tb, err)
+	must(s.TB, err)
 	return received[0]
 }
 
 func TestStatusDescribesTheStackWithoutItsEnvironment(t *testing.T) {
-	stack := orders(refusePoison)
+	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Functions[0].Environment = map[string]string{"TOKEN": "hunter2"}
 	stack.Mappings[0].Disabled = true
-	s := start(t, still(), stack)
-	s.send("orders", "a", "b")
-	s.receive("orders")
+	s := webtest.Start(t, still(), stack)
+	s.Send("orders", "a", "b")
+	receive(s, "orders")
 
-	status := get[web.Status](s, "status")
+	status := webtest.Get[web.Status](s, "status")
 	equal(t, "queue", status.Queues[0], web.Queue{
 		Name: "orders", ARN: "arn:aws:sqs:us-east-1:123456789012:orders", Visibility: 120, Retention: 345600,
 		DLQ: "orders-dlq", MaxReceive: 5, Counts: queue.Counts{Visible: 1, InFlight: 1},
@@ -68,93 +64,93 @@ func TestStatusDescribesTheStackWithoutItsEnvironment(t *testing.T) {
 	if m := status.Mappings[0]; m.Queue != "orders" || m.Function != "orders" || m.Enabled || m.BatchSize != 1 {
 		t.Errorf("mapping = %+v", m)
 	}
-	if text := get[json.RawMessage](s, "status"); strings.Contains(string(text), "hunter2") {
+	if text := webtest.Get[json.RawMessage](s, "status"); strings.Contains(string(text), "hunter2") {
 		t.Errorf("the status shows the environment: %s", text)
 	}
 }
 
 func TestPeekFiltersAndPagesWithoutReceiving(t *testing.T) {
-	s := start(t, still(), queues("jobs"))
-	s.send("jobs", "red apple", "green apple", "red pepper")
-	s.receive("jobs")
+	s := webtest.Start(t, still(), webtest.Queues("jobs"))
+	s.Send("jobs", "red apple", "green apple", "red pepper")
+	receive(s, "jobs")
 
-	equal(t, "in flight", s.bodies("queues/jobs/messages?state=in-flight"), []string{"red apple"})
-	equal(t, "search", s.bodies("queues/jobs/messages?contains=red"), []string{"red apple", "red pepper"})
-	first := get[web.Messages](s, "queues/jobs/messages?limit=2")
+	equal(t, "in flight", s.Bodies("queues/jobs/messages?state=in-flight"), []string{"red apple"})
+	equal(t, "search", s.Bodies("queues/jobs/messages?contains=red"), []string{"red apple", "red pepper"})
+	first := webtest.Get[web.Messages](s, "queues/jobs/messages?limit=2")
 	equal(t, "countdown", first.Messages[0].VisibleAt.Sub(first.Now), 30*time.Second)
-	equal(t, "second page", s.bodies(fmt.Sprint("queues/jobs/messages?after=", first.Next)), []string{"red pepper"})
-	equal(t, "counts", get[web.Status](s, "status").Queues[0].Counts, queue.Counts{Visible: 2, InFlight: 1})
+	equal(t, "second page", s.Bodies(fmt.Sprint("queues/jobs/messages?after=", first.Next)), []string{"red pepper"})
+	equal(t, "counts", webtest.Get[web.Status](s, "status").Queues[0].Counts, queue.Counts{Visible: 2, InFlight: 1})
 }
 
 func TestDeletingAMessageNeedsNoHandleAndIsNotASuccess(t *testing.T) {
-	s := start(t, still(), queues("jobs.fifo"))
-	ids := s.send("jobs.fifo", "first", "second", "third")
-	s.receive("jobs.fifo")
+	s := webtest.Start(t, still(), webtest.Queues("jobs.fifo"))
+	ids := s.Send("jobs.fifo", "first", "second", "third")
+	receive(s, "jobs.fifo")
 
-	call[web.Queue](s, http.MethodDelete, "queues/jobs.fifo/messages/"+ids[1], nil)
-	equal(t, "left", s.bodies("queues/jobs.fifo/messages"), []string{"first", "third"})
-	call[web.Queue](s, http.MethodDelete, "queues/jobs.fifo/messages/"+ids[0], nil)
-	equal(t, "next of the group", s.receive("jobs.fifo").Body, "third")
-	story := get[trace.Result](s, "trace?message="+ids[1]).Matches[0]
+	webtest.Call[web.Queue](s, http.MethodDelete, "queues/jobs.fifo/messages/"+ids[1], nil)
+	equal(t, "left", s.Bodies("queues/jobs.fifo/messages"), []string{"first", "third"})
+	webtest.Call[web.Queue](s, http.MethodDelete, "queues/jobs.fifo/messages/"+ids[0], nil)
+	equal(t, "next of the group", receive(s, "jobs.fifo").Body, "third")
+	story := webtest.Get[trace.Result](s, "trace?message="+ids[1]).Matches[0]
 	equal(t, "fate", story.Fate, journal.FateLost)
 	equal(t, "receives", len(story.Receives), 0)
 	equal(t, "last step", story.Steps[len(story.Steps)-1].Kind, journal.Discarded)
 }
 
 func TestPurgeEmptiesOnlyItsQueue(t *testing.T) {
-	s := start(t, still(), queues("a", "b"))
-	s.send("a", "one", "two")
-	s.send("b", "three")
-	equal(t, "left in a", call[web.Queue](s, http.MethodDelete, "queues/a/messages", nil).Total(), 0)
-	equal(t, "left in b", s.bodies("queues/b/messages"), []string{"three"})
+	s := webtest.Start(t, still(), webtest.Queues("a", "b"))
+	s.Send("a", "one", "two")
+	s.Send("b", "three")
+	equal(t, "left in a", webtest.Call[web.Queue](s, http.MethodDelete, "queues/a/messages", nil).Total(), 0)
+	equal(t, "left in b", s.Bodies("queues/b/messages"), []string{"three"})
 }
 
 func TestRedriveReturnsDeadLettersAndReportsItsProgress(t *testing.T) {
-	s := start(t, sluice.Options{}, orders(refusePoison))
-	s.send("orders", "poison")
-	s.drain()
-	equal(t, "source", get[web.Messages](s, "queues/orders-dlq/messages").Messages[0].DeadLetterSource, "orders")
+	s := webtest.Start(t, sluice.Options{}, webtest.Orders(webtest.RefusePoison))
+	s.Send("orders", "poison")
+	s.Drain()
+	equal(t, "source", webtest.Get[web.Messages](s, "queues/orders-dlq/messages").Messages[0].DeadLetterSource, "orders")
 
-	mapping := "mappings/" + get[web.Status](s, "status").Mappings[0].UUID
-	call[web.Mapping](s, http.MethodPatch, mapping, web.MappingChange{Enabled: new(false)})
-	call[queue.MoveTask](s, http.MethodPost, "queues/orders-dlq/redrive", nil)
-	s.drain()
-	equal(t, "returned", s.bodies("queues/orders/messages"), []string{"poison"})
-	task := get[queue.MoveTask](s, "queues/orders-dlq/redrive")
+	mapping := "mappings/" + webtest.Get[web.Status](s, "status").Mappings[0].UUID
+	webtest.Call[web.Mapping](s, http.MethodPatch, mapping, web.MappingChange{Enabled: new(false)})
+	webtest.Call[queue.MoveTask](s, http.MethodPost, "queues/orders-dlq/redrive", nil)
+	s.Drain()
+	equal(t, "returned", s.Bodies("queues/orders/messages"), []string{"poison"})
+	task := webtest.Get[queue.MoveTask](s, "queues/orders-dlq/redrive")
 	equal(t, "task", fmt.Sprint(task.Status, " ", task.Moved), "COMPLETED 1")
-	equal(t, "task in the status", get[web.Status](s, "status").Queues[1].Redrive, task)
+	equal(t, "task in the status", webtest.Get[web.Status](s, "status").Queues[1].Redrive, task)
 }
 
 func TestCancellingARedriveLeavesTheRest(t *testing.T) {
-	stack := orders(refusePoison)
+	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Mappings = nil
-	s := start(t, still(), stack)
-	s.send("orders-dlq", "a", "b", "c", "d", "e")
-	call[queue.MoveTask](s, http.MethodPost, "queues/orders-dlq/redrive", web.Redrive{To: "orders", PerSecond: 1})
-	s.advance(1)
-	task := call[queue.MoveTask](s, http.MethodDelete, "queues/orders-dlq/redrive", nil)
-	s.advance(10)
-	if left := len(s.bodies("queues/orders-dlq/messages")); task.Status != queue.MoveCancelled || left == 0 || left != 5-task.Moved {
+	s := webtest.Start(t, still(), stack)
+	s.Send("orders-dlq", "a", "b", "c", "d", "e")
+	webtest.Call[queue.MoveTask](s, http.MethodPost, "queues/orders-dlq/redrive", web.Redrive{To: "orders", PerSecond: 1})
+	s.Advance(1)
+	task := webtest.Call[queue.MoveTask](s, http.MethodDelete, "queues/orders-dlq/redrive", nil)
+	s.Advance(10)
+	if left := len(s.Bodies("queues/orders-dlq/messages")); task.Status != queue.MoveCancelled || left == 0 || left != 5-task.Moved {
 		t.Errorf("%d are left after %+v", left, task)
 	}
 }
 
 func TestSettingsCanBeMadeUnsoundAndTheDoctorSaysSo(t *testing.T) {
-	s := start(t, still(), orders(refusePoison))
-	equal(t, "findings before", get[web.Findings](s, "findings").Findings, []diagnose.Finding{})
+	s := webtest.Start(t, still(), webtest.Orders(webtest.RefusePoison))
+	equal(t, "findings before", webtest.Get[web.Findings](s, "findings").Findings, []diagnose.Finding{})
 
-	equal(t, "visibility", call[web.Queue](s, http.MethodPatch, "queues/orders", web.QueueChange{Visibility: new(int32(0))}).Visibility, 0)
-	equal(t, "timeout", call[web.Function](s, http.MethodPatch, "functions/orders", web.FunctionChange{Timeout: new(int32(7))}).Timeout, 7)
-	m := call[web.Mapping](s, http.MethodPatch, "mappings/"+get[web.Status](s, "status").Mappings[0].UUID,
+	equal(t, "visibility", webtest.Call[web.Queue](s, http.MethodPatch, "queues/orders", web.QueueChange{Visibility: new(int32(0))}).Visibility, 0)
+	equal(t, "timeout", webtest.Call[web.Function](s, http.MethodPatch, "functions/orders", web.FunctionChange{Timeout: new(int32(7))}).Timeout, 7)
+	m := webtest.Call[web.Mapping](s, http.MethodPatch, "mappings/"+webtest.Get[web.Status](s, "status").Mappings[0].UUID,
 		web.MappingChange{BatchSize: new(50), BatchWindow: new(int32(2))})
 	if m.BatchSize != 50 || m.BatchWindow != 2 || !m.Enabled {
 		t.Errorf("mapping = %+v", m)
 	}
-	equal(t, "finding after", get[web.Findings](s, "findings").Findings[0].Code, finding.VisibilityBelowTimeout)
+	equal(t, "finding after", webtest.Get[web.Findings](s, "findings").Findings[0].Code, finding.VisibilityBelowTimeout)
 }
 
 func TestPolicyHasWhatAMappingNeeds(t *testing.T) {
-	roles := get[web.Policy](start(t, still(), orders(refusePoison)), "policy").Roles
+	roles := webtest.Get[web.Policy](webtest.Start(t, still(), webtest.Orders(webtest.RefusePoison)), "policy").Roles
 	if len(roles) != 1 || !slices.Contains(roles[0].Policy.Statement[0].Action, "sqs:ReceiveMessage") {
 		t.Errorf("roles = %+v", roles)
 	}
@@ -162,31 +158,31 @@ func TestPolicyHasWhatAMappingNeeds(t *testing.T) {
 
 func TestTraceHasAnExpiryThatNobodyHasNoticed(t *testing.T) {
 	options := still()
-	s := start(t, options, queues("jobs"))
-	s.send("jobs", "forgotten")
-	s.receive("jobs")
+	s := webtest.Start(t, options, webtest.Queues("jobs"))
+	s.Send("jobs", "forgotten")
+	receive(s, "jobs")
 	options.Clock.Advance(time.Minute)
-	equal(t, "expired", get[trace.Result](s, "trace?message=forgot").Matches[0].Receives[0].Expired, true)
+	equal(t, "expired", webtest.Get[trace.Result](s, "trace?message=forgot").Matches[0].Receives[0].Expired, true)
 }
 
 func TestEventsArePagedAndFiltered(t *testing.T) {
-	s := start(t, still(), queues("jobs"))
-	s.send("jobs", "a")
-	s.receive("jobs")
-	s.send("jobs", "b")
-	first := get[web.Events](s, "events?kind=sent&limit=1")
-	second := get[web.Events](s, fmt.Sprint("events?kind=sent&limit=1&after=", first.Next))
+	s := webtest.Start(t, still(), webtest.Queues("jobs"))
+	s.Send("jobs", "a")
+	receive(s, "jobs")
+	s.Send("jobs", "b")
+	first := webtest.Get[web.Events](s, "events?kind=sent&limit=1")
+	second := webtest.Get[web.Events](s, fmt.Sprint("events?kind=sent&limit=1&after=", first.Next))
 	equal(t, "bodies", first.Events[0].Messages[0].Body+second.Events[0].Messages[0].Body, "ab")
 	equal(t, "next after the last", second.Next, 0)
 }
 
 func TestTimelineHasTheLatestMessagesThatMatch(t *testing.T) {
-	stack := orders(refusePoison)
+	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Queues = append(stack.Queues, sluice.Queue{Name: "other"})
-	s := start(t, sluice.Options{}, stack)
+	s := webtest.Start(t, sluice.Options{}, stack)
 	for _, m := range [][2]string{{"orders", "poison"}, {"orders", "good"}, {"other", "unread"}} {
-		s.send(m[0], m[1])
-		s.drain()
+		s.Send(m[0], m[1])
+		s.Drain()
 	}
 	for query, want := range map[string]string{
 		"":              "poison dead_lettered, good succeeded, unread unfinished, false",
@@ -194,7 +190,7 @@ func TestTimelineHasTheLatestMessagesThatMatch(t *testing.T) {
 		"queue=other":   "unread unfinished, false",
 		"troubled=true": "poison dead_lettered, false",
 	} {
-		timeline := get[web.Timeline](s, "timeline?"+query)
+		timeline := webtest.Get[web.Timeline](s, "timeline?"+query)
 		var got strings.Builder
 		for _, story := range timeline.Stories {
 			fmt.Fprintf(&got, "%s %s, ", story.Body, story.Fate)
@@ -204,31 +200,31 @@ func TestTimelineHasTheLatestMessagesThatMatch(t *testing.T) {
 }
 
 func TestTimelineReadsOnlyTheEndOfALongJournal(t *testing.T) {
-	s := start(t, still(), queues("early", "late"))
-	s.send("early", "long ago")
-	equal(t, "since, with all of it read", get[web.Timeline](s, "timeline").Since, time.Time{})
-	s.advance(60)
-	s.send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
-	early := get[web.Timeline](s, "timeline?queue=early")
+	s := webtest.Start(t, still(), webtest.Queues("early", "late"))
+	s.Send("early", "long ago")
+	equal(t, "since, with all of it read", webtest.Get[web.Timeline](s, "timeline").Since, time.Time{})
+	s.Advance(60)
+	s.Send("late", slices.Repeat([]string{strings.Repeat("x", journal.MaxBody)}, 3000)...)
+	early := webtest.Get[web.Timeline](s, "timeline?queue=early")
 	equal(t, "early rows", len(early.Stories), 0)
 	equal(t, "since", early.Since, early.Now)
-	equal(t, "late rows", len(get[web.Timeline](s, "timeline?limit=9999").Stories), 500)
-	equal(t, "traces", len(get[trace.Result](s, "trace?message=long+ago").Matches), 1)
+	equal(t, "late rows", len(webtest.Get[web.Timeline](s, "timeline?limit=9999").Stories), 500)
+	equal(t, "traces", len(webtest.Get[trace.Result](s, "trace?message=long+ago").Matches), 1)
 }
 
 func TestInvocationsKeepTheirEventsWhichCanBeSentAgain(t *testing.T) {
-	s := start(t, sluice.Options{}, orders(refusePoison))
+	s := webtest.Start(t, sluice.Options{}, webtest.Orders(webtest.RefusePoison))
 	for _, body := range []string{"first", "second"} {
-		s.send("orders", body)
-		s.drain()
+		s.Send("orders", body)
+		s.Drain()
 	}
-	invoked := call[web.Invoked](s, http.MethodPost, "functions/orders/invoke", web.Invoke{Payload: `{"Records":[{"body":"poison"}]}`})
+	invoked := webtest.Call[web.Invoked](s, http.MethodPost, "functions/orders/invoke", web.Invoke{Payload: `{"Records":[{"body":"poison"}]}`})
 
-	runs := get[web.Invocations](s, "functions/orders/invocations").Invocations
+	runs := webtest.Get[web.Invocations](s, "functions/orders/invocations").Invocations
 	if len(runs) != 3 || runs[0].RequestID != invoked.RequestID || runs[0].Error != "cannot digest poison" || !invoked.Failed {
 		t.Fatalf("invocations = %+v after %+v", runs, invoked)
 	}
-	oldest := get[web.InvocationDetail](s, "functions/orders/invocations/"+runs[2].RequestID)
+	oldest := webtest.Get[web.InvocationDetail](s, "functions/orders/invocations/"+runs[2].RequestID)
 	equal(t, "run", fmt.Sprintln(oldest.Outcome, oldest.Queue, oldest.Messages, oldest.Response), "returned orders 1 \"done\"\n")
 	saved, err := feed.Parse(oldest.Event)
 	must(t, err)
@@ -236,29 +232,31 @@ func TestInvocationsKeepTheirEventsWhichCanBeSentAgain(t *testing.T) {
 }
 
 func TestChartsFollowDepthAndErrorsAsTimePasses(t *testing.T) {
-	stack := orders(refusePoison)
+	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Mappings = nil
-	s := start(t, still(), stack)
-	depths := func() []int { return get[web.Charts](s, "charts").Depths["arn:aws:sqs:us-east-1:123456789012:orders"] }
-	ids := s.send("orders", "a", "b", "c")
-	s.advance(6)
-	call[web.Queue](s, http.MethodDelete, "queues/orders/messages/"+ids[0], nil)
-	s.advance(3)
+	s := webtest.Start(t, still(), stack)
+	depths := func() []int {
+		return webtest.Get[web.Charts](s, "charts").Depths["arn:aws:sqs:us-east-1:123456789012:orders"]
+	}
+	ids := s.Send("orders", "a", "b", "c")
+	s.Advance(6)
+	webtest.Call[web.Queue](s, http.MethodDelete, "queues/orders/messages/"+ids[0], nil)
+	s.Advance(3)
 	for _, payload := range []string{`{}`, `{"Records":[{"body":"poison"}]}`} {
-		call[web.Invoked](s, http.MethodPost, "functions/orders/invoke", web.Invoke{Payload: payload})
+		webtest.Call[web.Invoked](s, http.MethodPost, "functions/orders/invoke", web.Invoke{Payload: payload})
 	}
 	equal(t, "depths", depths()[55:], []int{0, 3, 3, 3, 2})
-	work := get[web.Charts](s, "charts").Functions["orders"]
+	work := webtest.Get[web.Charts](s, "charts").Functions["orders"]
 	equal(t, "invocations and errors", [][]int{work.Invocations[58:], work.Errors[58:]}, [][]int{{0, 2}, {0, 1}})
 
-	s.advance(177) // the ring comes round to the points above
-	s.send("orders", "d")
+	s.Advance(177) // the ring comes round to the points above
+	s.Send("orders", "d")
 	equal(t, "depths later", depths(), append(slices.Repeat([]int{2}, 59), 3))
 }
 
 func TestARefusalSaysWhatIsWrong(t *testing.T) {
-	s := start(t, still(), orders(refusePoison))
-	mapping := "mappings/" + get[web.Status](s, "status").Mappings[0].UUID
+	s := webtest.Start(t, still(), webtest.Orders(webtest.RefusePoison))
+	mapping := "mappings/" + webtest.Get[web.Status](s, "status").Mappings[0].UUID
 	for _, c := range []struct {
 		request, body string
 		status        int
@@ -309,7 +307,7 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestABodyOfSeveralValuesIsRefusedWhole(t *testing.T) {
-	s := start(t, still(), queues("jobs"))
+	s := webtest.Start(t, still(), webtest.Queues("jobs"))
 	const one = `{"messages":[{"body":"a"}]}` + "\n"
 	for body, want := range map[string]int{one: 200, one + one: 400, one + "}": 400} {
 		response, err := http.Post(s.URL()+"/api/send", "", strings.NewReader(body))
@@ -317,7 +315,7 @@ func TestABodyOfSeveralValuesIsRefusedWhole(t *testing.T) {
 		must(t, response.Body.Close())
 		equal(t, body, response.StatusCode, want)
 	}
-	equal(t, "queued", s.bodies("queues/jobs/messages"), []string{"a"})
+	equal(t, "queued", s.Bodies("queues/jobs/messages"), []string{"a"})
 }
 
 func TestClientPassesOnWhyItsHostIsRefused(t *testing.T) {
@@ -338,5 +336,12 @@ func TestClientTellsAStrangerAndSilenceFromSluice(t *testing.T) {
 			t.Errorf("got %v, want %q", err, says)
 		}
 		stranger.Close()
+	}
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
 	}
 }

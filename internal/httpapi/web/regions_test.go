@@ -8,30 +8,31 @@ import (
 
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/queue"
 )
 
 func TestQueuesOfOneNameInTwoRegionsAreKeptApart(t *testing.T) {
 	const home, away = "arn:aws:sqs:us-east-1:123456789012:orders", "arn:aws:sqs:eu-west-1:123456789012:orders"
-	s := start(t, still(), orders(refusePoison))
+	s := webtest.Start(t, still(), webtest.Orders(webtest.RefusePoison))
 	_, err := s.Queues().Create(queue.ID{Region: "eu-west-1", Name: "orders"}, map[string]string{"MessageRetentionPeriod": "60"}, nil)
 	must(t, err)
-	s.send("orders", "home")
-	s.drain()
-	s.send(away, "away")
+	s.Send("orders", "home")
+	s.Drain()
+	s.Send(away, "away")
 
-	status := get[web.Status](s, "status")
+	status := webtest.Get[web.Status](s, "status")
 	equal(t, "the mapping's queue", status.QueueLabel(status.Mappings[0].QueueARN), "orders (us-east-1)")
 	equal(t, "the other", status.QueueLabel(away), "orders (eu-west-1)")
 	equal(t, "a name that is not shared", status.QueueLabel(home+"-dlq"), "orders-dlq")
 	for query, want := range map[string]string{"orders": "home", home: "home", away: "away"} {
-		if stories := get[web.Timeline](s, "timeline?queue="+query).Stories; len(stories) != 1 || stories[0].Body != want {
+		if stories := webtest.Get[web.Timeline](s, "timeline?queue="+query).Stories; len(stories) != 1 || stories[0].Body != want {
 			t.Errorf("the timeline of %s is %+v", query, stories)
 		}
 	}
 
-	call[web.Moved](s, http.MethodPost, "advance", web.Advance{Seconds: 61, Force: true})
-	findings := get[web.Findings](s, "findings").Findings
+	webtest.Call[web.Moved](s, http.MethodPost, "advance", web.Advance{Seconds: 61, Force: true})
+	findings := webtest.Get[web.Findings](s, "findings").Findings
 	equal(t, "the queue of the expired message", [2]string{findings[0].Queue, findings[0].ARN}, [2]string{"orders", away})
 	var text strings.Builder
 	must(t, diagnose.WriteText(&text, findings, false))
@@ -41,11 +42,11 @@ func TestQueuesOfOneNameInTwoRegionsAreKeptApart(t *testing.T) {
 }
 
 func TestANameFindsAQueueOfAnotherRegionUnlessSeveralHaveIt(t *testing.T) {
-	s := start(t, still(), queues())
+	s := webtest.Start(t, still(), webtest.Queues())
 	_, err := s.Queues().Create(queue.ID{Region: "eu-west-1", Name: "jobs"}, nil, nil)
 	must(t, err)
-	s.send("jobs", "a")
-	equal(t, "messages", s.bodies("queues/jobs/messages"), []string{"a"})
+	s.Send("jobs", "a")
+	equal(t, "messages", s.Bodies("queues/jobs/messages"), []string{"a"})
 
 	other, err := s.Queues().Create(queue.ID{Region: "eu-west-1", Account: "111122223333", Name: "jobs"}, nil, nil)
 	must(t, err)
@@ -53,6 +54,6 @@ func TestANameFindsAQueueOfAnotherRegionUnlessSeveralHaveIt(t *testing.T) {
 	if refusal, ok := errors.AsType[*web.Error](err); !ok || refusal.Status != http.StatusBadRequest || !strings.Contains(err.Error(), other.ARN()) {
 		t.Errorf("purging an ambiguous name gives %v", err)
 	}
-	status := get[web.Status](s, "status")
+	status := webtest.Get[web.Status](s, "status")
 	equal(t, "label", status.QueueLabel(other.ARN()), "jobs (eu-west-1, 111122223333)")
 }

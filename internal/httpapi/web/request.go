@@ -14,20 +14,10 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/sluice/sluice/awserr"
-	"github.com/sluice/sluice/internal/services/s3"
-	"github.com/sluice/sluice/queue"
 )
 
 // none is the body of a call that has none.
 type none struct{}
-
-// Error is the body of every answer but 200.
-type Error struct {
-	Message string `json:"error"`
-	Status  int    `json:"-"`
-}
-
-func (e *Error) Error() string { return e.Message }
 
 // maxBody leaves room for a file of messages.
 const maxBody = 256 << 20
@@ -45,8 +35,9 @@ func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.Handle
 		}
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
-			w.WriteHeader(statusOf(err))
-			answer = Error{Message: err.Error()}
+			refusal := refusalOf(err)
+			w.WriteHeader(refusal.Status)
+			answer = refusal
 		}
 		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
 	}
@@ -87,18 +78,6 @@ func jsonTypeName(t reflect.Type) string {
 		return "a number"
 	}
 	return "a " + t.Kind().String()
-}
-
-func statusOf(err error) int {
-	switch awserr.CodeOf(err) {
-	case "":
-		return http.StatusConflict // the server's present state does not allow it
-	case awserr.ResourceNotFound, queue.QueueDoesNotExist, s3.NoSuchBucket:
-		return http.StatusNotFound
-	case awserr.TooManyRequests:
-		return http.StatusTooManyRequests
-	}
-	return http.StatusBadRequest
 }
 
 // name returns the name or ARN in a part of the path.

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 )
 
 // oneConnection is a listener that accepts a pipe, which unlike a socket has no
@@ -35,7 +36,7 @@ func openStream(t *testing.T) (send func(), lines *bufio.Scanner) {
 	near, far := net.Pipe()
 	listener := make(oneConnection, 1)
 	listener <- far
-	s := start(t, sluice.Options{Listener: listener, Clock: clock.NewVirtual()}, queues("jobs"))
+	s := webtest.Start(t, sluice.Options{Listener: listener, Clock: clock.NewVirtual()}, webtest.Queues("jobs"))
 	request, _ := http.NewRequest(http.MethodGet, "http://localhost/api/stream", nil)
 	must(t, request.Write(near))
 	response, err := http.ReadResponse(bufio.NewReader(near), request)

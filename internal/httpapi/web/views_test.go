@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/store"
 )
 
@@ -18,9 +19,9 @@ func BenchmarkViews(b *testing.B) {
 	db, err := store.Open(b.TempDir(), store.Options{})
 	must(b, err)
 	b.Cleanup(func() { must(b, db.Close()) })
-	stack := orders(refusePoison)
+	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Mappings[0].BatchSize = 10
-	s := start(b, sluice.Options{Store: db}, stack)
+	s := webtest.Start(b, sluice.Options{Store: db}, stack)
 	sent := 0
 	fill := func(n int) (lastID string) {
 		for bodies := make([]string, 10_000); n > 0; n -= len(bodies) {
@@ -28,15 +29,15 @@ func BenchmarkViews(b *testing.B) {
 				sent++
 				bodies[i] = fmt.Sprintf(`{"id":"order-%d","item":"kettle","cents":3499}`, sent)
 			}
-			lastID = s.send("orders", bodies...)[len(bodies)-1]
+			lastID = s.Send("orders", bodies...)[len(bodies)-1]
 		}
 		return lastID
 	}
 	fill(100_000)
-	s.drain()
-	call[web.Mapping](s, http.MethodPatch, "mappings/"+get[web.Status](s, "status").Mappings[0].UUID, web.MappingChange{Enabled: new(false)})
+	s.Drain()
+	webtest.Call[web.Mapping](s, http.MethodPatch, "mappings/"+webtest.Get[web.Status](s, "status").Mappings[0].UUID, web.MappingChange{Enabled: new(false)})
 	newest := fill(1_000_000)
-	request := get[web.Invocations](s, "functions/orders/invocations").Invocations[0].RequestID
+	request := webtest.Get[web.Invocations](s, "functions/orders/invocations").Invocations[0].RequestID
 
 	for _, view := range [][]string{
 		{"overview", "findings", "charts"},
@@ -53,11 +54,11 @@ func BenchmarkViews(b *testing.B) {
 		{"experiment", "findings", "timeline?limit=10&queue=orders"},
 	} {
 		b.Run(view[0], func(b *testing.B) {
-			s, worst := server{s.Server, b}, time.Duration(0)
+			s, worst := webtest.Server{Server: s.Server, TB: b}, time.Duration(0)
 			for b.Loop() {
 				began := time.Now()
 				for _, path := range append([]string{"status"}, view[1:]...) {
-					get[json.RawMessage](s, path)
+					webtest.Get[json.RawMessage](s, path)
 				}
 				worst = max(worst, time.Since(began))
 			}

@@ -55,8 +55,34 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
  * @param {Child} content
  */
 export function show(parent, content) {
+  const restoreFocus = rememberFocus();
   patchChildren(parent, h("div", {}, content));
+  restoreFocus();
 }
+
+/**
+ * Notes where the focus is, and returns a function that puts it back if it has been lost. If its
+ * element is gone, the focus goes to the field that replaced it, or else to the nearest link or the view.
+ */
+export function rememberFocus() {
+  const focused = document.activeElement;
+  if (!focused || focused === document.body) return () => {};
+  const name = focused.getAttribute("name");
+  /** @type {Element[]} */
+  const places = [];
+  for (let e = /** @type {Element | null} */ (focused); e && e !== document.body; e = e.parentElement) places.push(e, ...siblingsOf(e));
+  return () => {
+    if (document.activeElement !== document.body) return;
+    const left = places.filter((e) => e.isConnected);
+    /** @param {string} selector */
+    const nearest = (selector) => left.map((e) => (e.matches(selector) ? e : e.querySelector(selector))).find(Boolean);
+    const heir = focused.isConnected ? focused : (name && nearest(`[name="${CSS.escape(name)}"]`)) || nearest("main a[href]");
+    /** @type {HTMLElement} */ (heir ?? byId("view")).focus({ preventScroll: true });
+  };
+}
+
+/** @param {Element} element */
+const siblingsOf = (element) => [element.nextElementSibling, element.previousElementSibling].filter((e) => e !== null);
 
 /** @param {Node} node */
 const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key") : null);
@@ -89,18 +115,23 @@ function patchChildren(parent, model) {
   }
 }
 
+// These come from what the reader did, so an update leaves them.
+const readersAttributes = ["open", "aria-busy"];
+
 /** @param {Node} old @param {Node} fresh */
 function patch(old, fresh) {
   if (!(old instanceof Element && fresh instanceof Element)) {
     if (old.textContent !== fresh.textContent) old.textContent = fresh.textContent;
     return;
   }
+  // A field keeps what was typed until the view has another value for it.
+  if (old instanceof HTMLInputElement && old.getAttribute("value") !== fresh.getAttribute("value")) old.value = fresh.getAttribute("value") ?? "";
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the reader opened it
+    if (!fresh.hasAttribute(name) && !readersAttributes.includes(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  for (const handler of ["onclick", "onsubmit"]) Reflect.set(old, handler, Reflect.get(fresh, handler));
+  for (const handler of ["onclick", "onsubmit", "onchange"]) Reflect.set(old, handler, Reflect.get(fresh, handler));
   patchChildren(old, fresh);
 }

@@ -7,7 +7,8 @@ import { depthChart, sum, workCharts, workOf } from "./charts.js";
 import { h } from "./dom.js";
 import { count, duration, number } from "./format.js";
 import { functionPath, queuePath } from "./links.js";
-import { deadLetterQueueOf, depthOf, labelOf, sourceQueues } from "./model.js";
+import { deadLetterQueueOf, depthOf, sourceQueues } from "./model.js";
+import { labelOf } from "./names.js";
 import { badge, figure } from "./parts.js";
 
 /** @param {Status} status @param {Charts} charts */

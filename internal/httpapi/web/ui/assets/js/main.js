@@ -1,11 +1,13 @@
 // Shows the view that the address names, and keeps it up to date.
 
 /** @import { Page, Status, View } from "./types.js" */
-import { onSubmit } from "./actions.js";
-import { get, listen } from "./api.js";
+import { afterEachAction, onSubmit } from "./actions.js";
+import { call, listen, Unreachable, useAnswers } from "./api.js";
 import { setClock } from "./clock.js";
 import { byId, h, show } from "./dom.js";
 import { go, traceLink } from "./links.js";
+import { learnNames, withLogicalIDs } from "./names.js";
+import { ignoreRepeats } from "./once.js";
 import { empty } from "./parts.js";
 import { connection, navigation } from "./sidebar.js";
 import { experiment } from "./views/experiment.js";
@@ -20,6 +22,8 @@ const views = new Map(Object.entries({ "": overview, timeline, trace, experiment
 
 /** @type {Status | undefined} */
 let status;
+/** What the view is drawn from, which grows old while it is frozen. @type {{status: Status, answers: Map<string, unknown>} | undefined} */
+let shown;
 /** @type {Page & {path: string} | undefined} */
 let page;
 let connected = false;
@@ -38,21 +42,26 @@ async function open(current) {
     if (!view) throw new Error(`The dashboard has no page ${location.pathname}.`);
     return await view(current, new URLSearchParams(location.search), decodeURIComponent(name));
   } catch (error) {
-    const reason = /** @type {Error} */ (error).message;
+    if (error instanceof Unreachable && page?.path === location.pathname) return page; // the sidebar says that it is stale
+    const reason = withLogicalIDs(/** @type {Error} */ (error).message);
     return { title: "Nothing to show", draw: () => empty("Nothing to show", reason, h("a", { href: "/ui/" }, "Go to the overview")) };
   }
 }
 
-async function load() {
-  if (!status) return;
+/** @param {boolean} afresh is false to reuse what the view was last drawn from */
+async function load(afresh) {
+  const current = afresh ? status && { status, answers: new Map() } : shown;
+  if (!current) return;
+  useAnswers(current.answers);
   const turn = ++loads;
   const path = location.pathname;
-  const opened = await open(status);
+  const opened = await open(current.status);
   if (turn !== loads) return;
+  shown = current;
   const arrived = page && page.path !== path;
   page = { ...opened, path };
   document.title = `${page.title} · sluice`;
-  show(byId("nav"), navigation(status));
+  show(byId("nav"), navigation(current.status));
   draw();
   if (arrived) {
     byId("view").focus({ preventScroll: true });
@@ -68,7 +77,7 @@ async function refresh() {
   while (stale && isLive()) {
     stale = false;
     const start = performance.now();
-    await load();
+    await load(true);
     await new Promise((resume) => setTimeout(resume, 4 * (performance.now() - start)));
   }
   busy = false;
@@ -89,6 +98,7 @@ function draw() {
 function setStatus(latest) {
   status = latest;
   setClock(status.now);
+  learnNames(status);
 }
 
 function update() {
@@ -107,11 +117,16 @@ listen((pushed) => {
   update();
 });
 
-addEventListener("acted", async () => {
-  setStatus(await get("status"));
-  load();
+afterEachAction(async () => {
+  try {
+    setStatus(await call("GET", "status"));
+  } catch {
+    return; // the sidebar says that the server is gone
+  }
+  await load(true);
 });
-addEventListener("popstate", load);
+ignoreRepeats();
+addEventListener("popstate", () => load(!frozen || page?.path !== location.pathname));
 addEventListener("resize", draw);
 
 addEventListener("click", (event) => {

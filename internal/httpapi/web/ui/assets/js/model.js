@@ -5,9 +5,6 @@
 /** @param {Queue} queue */
 export const depthOf = (queue) => queue.visible + queue.in_flight + queue.delayed;
 
-/** Returns a queue's name, with its region if another queue has that name. @param {Queue} queue */
-export const labelOf = (queue) => queue.label ?? queue.name;
-
 /** A dead-letter queue is in its source's region and account. @param {Queue} queue */
 const deadLetterArnOf = (queue) => queue.dlq && queue.arn.slice(0, -queue.name.length) + queue.dlq;
 

@@ -2,6 +2,7 @@
 
 /** @import { Attributes, Child, Children } from "./dom.js" */
 import { h } from "./dom.js";
+import { oneAtATime } from "./once.js";
 
 /** @param {string} title @param {Child} about @param {Children} actions */
 export const heading = (title, about, ...actions) =>
@@ -14,8 +15,12 @@ export const empty = (title, advice, ...next) =>
 /** @param {string} text @param {string} [tone] */
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
 
-/** @param {string} label @param {() => unknown} onclick @param {string} [kind] */
-export const button = (label, onclick, kind) => h("button", { type: "button", class: kind, onclick }, label);
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick if it returns a promise, the button is busy until that settles
+ * @param {string} [kind]
+ */
+export const button = (label, onclick, kind) => h("button", { type: "button", class: kind, onclick: oneAtATime(() => onclick()) }, label);
 
 /** @param {string} label @param {string} value @param {string} [tone] */
 export const figure = (label, value, tone = "") =>

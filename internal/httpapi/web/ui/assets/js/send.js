@@ -4,7 +4,8 @@ import { call } from "./api.js";
 import { h } from "./dom.js";
 import { count } from "./format.js";
 import { addressOf } from "./links.js";
-import { labelOf, sourceQueues } from "./model.js";
+import { sourceQueues } from "./model.js";
+import { labelOf } from "./names.js";
 import { button, field, numberField } from "./parts.js";
 
 let lastBody = '{"id": "order-1", "cents": 1250}';

@@ -3,13 +3,14 @@
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { functionPath, queuePath } from "./links.js";
-import { depthOf, isDeadLetterQueue, labelOf } from "./model.js";
+import { depthOf, isDeadLetterQueue } from "./model.js";
+import { labelOf, nameOf } from "./names.js";
 import { button } from "./parts.js";
 
 /** @param {string} path @param {string} label @param {Child} [extra] */
 function item(path, label, extra) {
   const href = `/ui/${path}`;
-  return h("a", { href, "data-key": href, "aria-current": location.pathname === href && "page" }, h("span", { class: "clip" }, label), extra);
+  return h("a", { href, "data-key": href, "aria-current": location.pathname === href && "page" }, h("span", { class: "clip", title: label }, label), extra);
 }
 
 /** @param {Status} status */
@@ -19,7 +20,7 @@ export function navigation(status) {
     return item(queuePath(q, status), labelOf(q), depthOf(q) > 0 && h("span", { class: `tally ${tone}` }, number(depthOf(q))));
   });
   const functions = status.functions.map((f) =>
-    item(functionPath(f.name), f.name, f.running > 0 && h("span", { class: "tally busy" }, `${f.running} running`)));
+    item(functionPath(f.name), nameOf(f.name), f.running > 0 && h("span", { class: "tally busy" }, `${f.running} running`)));
   return [
     item("", "Overview"), item("timeline", "Timeline"), item("experiment", "Experiment"),
     queues.length > 0 && h("h2", { "data-key": "queues" }, "Queues"), queues,

@@ -1,6 +1,6 @@
 // Draws stories on one time axis, a row each.
 
-/** @import { Story } from "../types.js" */
+/** @import { Story } from "../message-types.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Scale } from "./scale.js" */
 /** @import { Bar, Shapes } from "./shapes.js" */

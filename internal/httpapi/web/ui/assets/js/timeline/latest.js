@@ -1,4 +1,4 @@
-/** @import { Timeline } from "../types.js" */
+/** @import { Timeline } from "../message-types.js" */
 /** @import { Child } from "../dom.js" */
 import { h } from "../dom.js";
 import { timeOfDay } from "../format.js";

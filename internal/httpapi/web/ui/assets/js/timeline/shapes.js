@@ -1,7 +1,7 @@
 // Turns a story into shapes in time. Receives that overlap get lanes of their own.
 // A band is a visibility timeout, and an overrun is the part of a run after its band ends.
 
-/** @import { Receive, Run, Story } from "../types.js" */
+/** @import { Receive, Run, Story } from "../message-types.js" */
 /** @import { Span } from "./scale.js" */
 import { instant } from "../clock.js";
 import { duration } from "../format.js";

@@ -1,11 +1,13 @@
-/** @import { Lambda, Mapping, Queue, Status, Timeline, View } from "../types.js" */
+/** @import { Timeline } from "../message-types.js" */
+/** @import { Lambda, Mapping, Queue, Status, View } from "../types.js" */
 import { act, onSubmit, toast } from "../actions.js";
 import { call, getHistory } from "../api.js";
 import { h } from "../dom.js";
 import { findingList, getFindings } from "../findings.js";
 import { duration } from "../format.js";
 import { addressOf, functionPath, here, queuePath, withQuery } from "../links.js";
-import { labelOf, sourceQueues } from "../model.js";
+import { sourceQueues } from "../model.js";
+import { labelOf } from "../names.js";
 import { badge, button, empty, heading, numberField, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
 import { drawLatest } from "../timeline/latest.js";

@@ -1,4 +1,5 @@
-/** @import { Charts, Invocation, InvocationDetail, View } from "../types.js" */
+/** @import { Invocation, InvocationDetail } from "../message-types.js" */
+/** @import { Charts, View } from "../types.js" */
 import { act, ask, toast } from "../actions.js";
 import { call, get } from "../api.js";
 import { workCharts, workOf } from "../charts.js";

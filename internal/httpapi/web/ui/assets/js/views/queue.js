@@ -1,4 +1,5 @@
-/** @import { Charts, Message, Queue, Status, View } from "../types.js" */
+/** @import { Message } from "../message-types.js" */
+/** @import { Charts, Queue, Status, View } from "../types.js" */
 import { act, ask, onSubmit } from "../actions.js";
 import { call, get } from "../api.js";
 import { depthChart } from "../charts.js";
@@ -8,7 +9,8 @@ import { h } from "../dom.js";
 import { queueFigures } from "../flow.js";
 import { count, duration, excerpt, number, shortId, timeOfDay } from "../format.js";
 import { addressOf, go, here, queuePath, traceLink, withQuery } from "../links.js";
-import { deadLetterQueueOf, depthOf, isDeadLetterQueue, labelOf } from "../model.js";
+import { deadLetterQueueOf, depthOf, isDeadLetterQueue } from "../model.js";
+import { labelOf } from "../names.js";
 import { badge, button, empty, facts, figure, heading, listRow, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
 

@@ -1,9 +1,11 @@
-/** @import { Timeline, View } from "../types.js" */
+/** @import { Timeline } from "../message-types.js" */
+/** @import { View } from "../types.js" */
 import { getHistory } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { addressOf, here, withQuery } from "../links.js";
-import { labelOf, sourceQueues } from "../model.js";
+import { sourceQueues } from "../model.js";
+import { labelOf } from "../names.js";
 import { empty, heading, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
 import { drawLatest } from "../timeline/latest.js";

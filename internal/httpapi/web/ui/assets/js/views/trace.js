@@ -1,4 +1,5 @@
-/** @import { Step, Story, Trace, View } from "../types.js" */
+/** @import { Step, Story, Trace } from "../message-types.js" */
+/** @import { View } from "../types.js" */
 import { getHistory } from "../api.js";
 import { instant } from "../clock.js";
 import { formatted, plain } from "../code.js";
