@@ -29,6 +29,7 @@ func (s *Server) NewBucket(bucket sluice.Bucket) {
 // Call it after [Server.Load].
 func (s *Server) Seed(path string) {
 	s.t.Helper()
+	dependOn(path)
 	data, err := seed.Read(path)
 	s.check(err)
 	s.check(data.Apply(context.Background(), s.Sluice, nil))

@@ -86,3 +86,18 @@ func ExampleCheckIdempotent() {
 	fmt.Println("caught:", t.Failed())
 	// Output: caught: true
 }
+
+// The template's function is built from its package, and run from its main.
+func ExampleProcess() {
+	t := &testing.T{} // a real test passes its own t
+	sluicetest.Options{RealTime: true}.Run(t, func(_ *testing.T, s *sluicetest.Server) {
+		s.Load("testdata/template.yaml")
+		s.Handle("Worker", sluicetest.Process{})
+		id := s.Queue("Orders").Send("fatal") // the handler calls log.Fatal
+
+		s.Drain()
+		fmt.Println(s.Message(id).Fate, s.Message(id).Deliveries, s.Invocations()[0].Outcome)
+	})
+	// Output:
+	// dead_lettered 5 crashed
+}

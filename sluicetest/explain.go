@@ -98,12 +98,17 @@ func (s *Server) replayHint() string {
 // a skip that its time.Now did not show.
 func (s *Server) skipHint() string {
 	for _, r := range slices.Backward(s.record.invocations()) {
-		if started := r.started.Invocation; started.OnWallClock && started.Offset > 0 {
-			return fmt.Sprintf("\nThe function %s ran after %v had been skipped, which time.Now does not show under Options.RealTime.\n"+
-				"If a handler compares times, as with a lease, a circuit breaker or SentTimestamp, that may be the cause.\n"+
-				"Give it s.Sluice.Clock().Now as its clock, or leave out RealTime.\n",
-				r.started.Function, started.Offset.Round(100*time.Millisecond))
+		started := r.started.Invocation
+		if !started.OnWallClock || started.Offset <= 0 {
+			continue
 		}
+		advice := "Give it s.Sluice.Clock().Now as its clock, or leave out RealTime."
+		if s.processes.has(r.started.Function) {
+			advice = "Give its Go package as Process.Path, so that it is built to follow the server's clock."
+		}
+		return fmt.Sprintf("\nThe function %s ran after %v had been skipped, which its time.Now does not show under Options.RealTime.\n"+
+			"If a handler compares times, as with a lease, a circuit breaker or SentTimestamp, that may be the cause.\n%s\n",
+			r.started.Function, started.Offset.Round(100*time.Millisecond), advice)
 	}
 	return ""
 }
@@ -146,6 +151,7 @@ func (s *Server) explain() {
 		}
 	}
 	text.WriteString(s.timelines())
+	text.WriteString(s.processes.logText())
 	if harms := slices.DeleteFunc(s.Findings(), func(f finding.Finding) bool { return f.Severity != finding.Harm }); len(harms) > 0 {
 		text.WriteString("\n")
 		_ = diagnose.WriteText(&text, harms, false) // writing to memory cannot fail

@@ -245,6 +245,50 @@ var failures = map[string]failure{
 		t.Error("too late")
 	}, "stuck", "WaitGroup"),
 
+	"a process needs real time": misuse(func(s *sluicetest.Server) { s.NewQueue("q", worker(nil), defaults) }, "sluicetest.Options{RealTime: true}"),
+
+	"a process that does not build": with(realTime, func(t *testing.T, s *sluicetest.Server) {
+		path := writeFile(t, t.TempDir(), "main.go", "package main\n\nfunc main() { start() }\n")
+		s.NewQueue("q", sluicetest.Process{Path: path}, defaults)
+	}, "failure_test.go", "does not build", "main.go:3:15: undefined: start"),
+
+	"a process with no code": with(realTime, func(_ *testing.T, s *sluicetest.Server) {
+		s.Load("testdata")
+		s.Handle("Worker", sluicetest.Process{Path: "testdata/idler"})
+	}, "failure_test.go", "Worker has no code here (testdata/idler does not exist)", "Process.Path"),
+
+	"a process that cannot start makes no dead letter": with(realTime, func(_ *testing.T, s *sluicetest.Server) {
+		id := s.NewQueue("q", worker(nil), sluicetest.Config{MaxReceiveCount: 1}).Send("fatal")
+		s.Drain()
+		s.WantFate(id, sluicetest.DeadLettered)
+	}, "failure_test.go", "q ended (exit status 1) before it asked for an event", "RECEIPTS_URL is not set"),
+
+	"a failure shows what a process printed last": with(realTime, func(t *testing.T, s *sluicetest.Server) {
+		receipts := s.NewQueue("receipts", nil, defaults)
+		q := s.NewQueue("q.fifo", worker(receipts), defaults)
+		q.Send("the kettle")
+		for range 40 {
+			q.Send("a cup")
+		}
+		q.Send("the \u009b2J teapot")
+		s.Drain()
+		t.Fail()
+	}, "42 succeeded", "got a cup", "teapot").without("the kettle", "\u009b", "REPORT"),
+
+	"a crash after a failure is not taken for t.Fatal": with(realTime, func(t *testing.T, s *sluicetest.Server) {
+		t.Fail()
+		s.NewQueue("q", worker(s.NewQueue("receipts", nil, defaults)), sluicetest.Config{MaxReceiveCount: 2}).Send("fatal")
+		s.Drain()
+	}, "1 dead-lettered", "cannot go on").without("t.Fatal\n", "had been skipped"),
+
+	"a process that charges twice is caught": {test: func(t *testing.T) {
+		bank := map[string]http.Handler{"bank.test": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
+		sluicetest.Options{RealTime: true, Stubs: bank}.CheckIdempotent(t, func(_ *testing.T, s *sluicetest.Server) func() any {
+			s.NewQueue("q", worker(s.NewQueue("receipts", nil, defaults)), defaults).Send("charge")
+			return nil
+		})
+	}, has: []string{"the result changes", "bank.test"}},
+
 	"an unknown fault":       with(sluicetest.Options{Faults: []string{"gremlin"}}, nothing, `no fault "gremlin"`),
 	"patience on real time":  with(sluicetest.Options{RealTime: true, Patience: time.Second}, nothing, "Patience is for virtual time"),
 	"a negative limit":       with(sluicetest.Options{MaxSends: -1}, nothing, "MaxSends is -1"),

@@ -51,7 +51,7 @@ type Queue struct {
 
 // NewQueue creates a queue, which is FIFO if its name ends in ".fifo". Unless
 // handler is nil, it also creates a function of the same name, and a mapping that
-// feeds it from the queue. A handler is anything that lambda.Start takes.
+// feeds it from the queue. A handler is anything that lambda.Start takes, or a [Process].
 //
 // Where the name of the function or of the dead-letter queue would be too long for
 // AWS, its end is replaced by a hash.
@@ -86,7 +86,7 @@ func (s *Server) NewQueue(name string, handler any, c Config) *Queue {
 	case err == nil:
 		s.t.Fatalf("sluicetest: there is already a function %s; give the queue %s another name", function, name)
 	default:
-		stack.Functions[0].Code = s.code(handler)
+		s.setHandler(&stack.Functions[0], handler, nil)
 	}
 	s.check(s.Sluice.Apply(stack))
 

@@ -32,7 +32,7 @@ const (
 	Returned = journal.Returned // with no error, though perhaps with a list of failures
 	Errored  = journal.Errored  // the handler returned an error, or panicked
 	TimedOut = journal.TimedOut
-	Crashed  = journal.Crashed // the handler's goroutine exited, as it does in t.Fatal
+	Crashed  = journal.Crashed // the handler's process exited, or its goroutine did, as in t.Fatal
 )
 
 // Message is what has happened to one message so far.
@@ -97,6 +97,7 @@ type Invocation struct {
 	Response  string // JSON
 	Error     string // the message of an error, a panic or a timeout
 	Stack     string // set if the handler panicked
+	Log       string // the last 4 KB that a [Process] printed
 }
 
 // Invocations returns the invocations of every function, in the order in which
@@ -109,7 +110,7 @@ func (s *Server) Invocations() []Invocation {
 		invocations[i] = Invocation{
 			Function: r.started.Function, RequestID: r.started.RequestID, Start: r.started.Time,
 			Duration: r.ended.Duration, Outcome: r.ended.Outcome,
-			Response: string(r.ended.Response), Error: r.ended.ErrorMessage, Stack: r.stack(),
+			Response: string(r.ended.Response), Error: r.ended.ErrorMessage, Stack: r.stack(), Log: r.ended.Log,
 		}
 		if r.started.Mapping != "" {
 			invocations[i].Records = recordsOf(r.started.Invocation.Payload)

@@ -13,7 +13,8 @@
 // The test runs in a [testing/synctest] bubble, so the handler's own sleeps,
 // timers and deadline are on the same virtual time as the queue's. That time
 // moves only while every goroutine waits on the clock or on another goroutine. A
-// handler that waits on a socket needs [Options.RealTime].
+// handler that waits on a socket needs [Options.RealTime]. So does a [Process], which
+// runs a function's real main in a process of its own.
 //
 // Importing this package keeps the test binary away from your AWS account. Before any
 // package that uses an SDK is initialized, it replaces the credentials in the environment

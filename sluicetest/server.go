@@ -32,14 +32,15 @@ type Server struct {
 	outer        *testing.T // passed to Run; a test may report its failures here too
 	failedBefore bool       // outer had already failed before Run
 
-	options Options
-	faults  fault.Plan
-	trial   *explore.Trial // delivers the messages in CheckIdempotent; otherwise nil
-	bubble  bubble
-	record  record
-	callers callers
-	started atomic.Bool // Drain or Advance has been called
-	stopped atomic.Bool
+	options   Options
+	faults    fault.Plan
+	trial     *explore.Trial // delivers the messages in CheckIdempotent; otherwise nil
+	bubble    bubble
+	record    record
+	callers   callers
+	processes processes
+	started   atomic.Bool // Drain or Advance has been called
+	stopped   atomic.Bool
 
 	mu        sync.Mutex // guards the fields below
 	templates []*project.Project
@@ -108,6 +109,7 @@ func (s *Server) letTimePass(wait func(context.Context) error) {
 	watch := supervisor{server: s, stop: cancel, streaks: map[queuedMessage]streak{}}
 	defer s.Sluice.Journal().Subscribe(watch.observe)()
 	s.started.Store(true)
+	s.check(s.processes.start(ctx, s.Sluice.Functions()))
 	err := wait(ctx)
 	if ctx.Err() == nil && !s.options.RealTime {
 		synctest.Wait()
@@ -132,7 +134,9 @@ func (s *Server) start(t *testing.T) {
 		Paused: true, Faults: s.faults, Stubs: s.options.Stubs, Forward: s.options.Forward,
 		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
-	if !s.options.RealTime {
+	if s.options.RealTime {
+		options.FunctionLog = s.processes.observe
+	} else {
 		options.Offline, options.Clock = true, clock.NewVirtual()
 	}
 	if s.trial != nil {

@@ -2,6 +2,7 @@ package sluicetest_test
 
 import (
 	"flag"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -20,6 +21,22 @@ func TestSpeed(t *testing.T) {
 	measure(t, "setting up and closing", 2000, time.Millisecond, func(_ *testing.T, s *sluicetest.Server) {
 		s.NewQueue("orders", succeed, sluicetest.Config{MaxReceiveCount: 5})
 	})
+	for _, queues := range []int{100, 1000, 10_000} {
+		measure(t, fmt.Sprintf("%d queues, each with a handler and a message", queues), 5, time.Duration(queues)*time.Millisecond, manyQueues(queues))
+	}
+}
+
+func manyQueues(n int) func(*testing.T, *sluicetest.Server) {
+	return func(_ *testing.T, s *sluicetest.Server) {
+		ids := make([]string, n)
+		for i := range ids {
+			ids[i] = s.NewQueue(fmt.Sprint("orders-", i), succeed, sluicetest.Config{MaxReceiveCount: 5}).Send("a kettle")
+		}
+		s.Drain()
+		for _, id := range ids {
+			s.WantFate(id, sluicetest.Succeeded)
+		}
+	}
 }
 
 func measure(t *testing.T, what string, runs int, target time.Duration, test func(*testing.T, *sluicetest.Server)) {

@@ -49,7 +49,7 @@ func (v *supervisor) observe(e journal.Event) {
 			}
 		}
 	case journal.InvocationEnded:
-		if e.Invocation.Outcome == journal.Crashed && v.server.failed() {
+		if e.Invocation.Outcome == journal.Crashed && !v.server.processes.has(e.Function) && v.server.failed() {
 			v.stop(errors.New("a handler called t.Fatal")) // t.Fatal ended only the handler's goroutine
 		}
 	}

@@ -2,6 +2,7 @@ package sluicetest
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,10 @@ func (s *Server) Load(path string, parameters ...string) {
 	}
 	loaded, err := target.ReadTemplates(options, path)
 	s.check(err)
+	dependOn(loaded.Files...)
+	for _, pattern := range loaded.Patterns {
+		dependOn(filepath.Dir(pattern)) // a folder changes when it gains a file
+	}
 	s.check(project.Check(options.Region, options.Account, loaded))
 	for _, note := range loaded.SettingNotes() {
 		s.t.Logf("sluicetest: %v", note)
@@ -46,12 +51,12 @@ func (s *Server) Load(path string, parameters ...string) {
 }
 
 // Handle gives a handler to the function of a loaded template that has a logical
-// id or a name. A handler is anything that lambda.Start takes.
+// id or a name. A handler is anything that lambda.Start takes, or a [Process].
 func (s *Server) Handle(function string, handler any) {
 	s.t.Helper()
 	p, f := s.declared(function)
 	stack := sluice.Stack{Functions: []sluice.Function{f.Function}, Policies: map[string]string{f.Name: f.Policy}}
-	stack.Functions[0].Code = s.code(handler)
+	s.setHandler(&stack.Functions[0], handler, p)
 	for _, m := range p.Mappings {
 		if m.FunctionName() == f.Name {
 			stack.Mappings = append(stack.Mappings, m.Mapping)
@@ -61,7 +66,7 @@ func (s *Server) Handle(function string, handler any) {
 }
 
 // Env returns the environment variables that a loaded template gives a function.
-// They are not set, since a handler here shares its process with other tests.
+// They are set only for a [Process], since any other handler shares its process with other tests.
 func (s *Server) Env(function string) map[string]string {
 	s.t.Helper()
 	_, f := s.declared(function)

@@ -28,7 +28,7 @@ func give(p *project.Project, code map[string]string) (map[*project.Function]boo
 			if given[f] && f.LogicalID != name { // the whole logical id is the more exact
 				continue
 			}
-			if replace(f, code[name]); f.Source.Kind == project.NoSource {
+			if Replace(f, code[name]); f.Source.Kind == project.NoSource {
 				return nil, fmt.Errorf("--code %s: %s", name, f.Source.Reason)
 			}
 			given[f] = true
@@ -37,9 +37,9 @@ func give(p *project.Project, code map[string]string) (map[*project.Function]boo
 	return given, nil
 }
 
-// replace gives f the code at path. A Go package or an executable replaces the handler
+// Replace gives f the code at path. A Go package or an executable replaces the handler
 // whatever its language, so the function then has the provided runtime.
-func replace(f *project.Function, path string) {
+func Replace(f *project.Function, path string) {
 	if !IsNative(f.Runtime) && (IsMainPackage(path) || isFile(path) && !slices.Contains(scriptPackages, strings.ToLower(filepath.Ext(path)))) {
 		f.Runtime, f.Handler = "", ""
 	}
