@@ -1,12 +1,15 @@
 package main
 
 import (
+	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/internal/base/flagvalue"
 	"github.com/sluice/sluice/internal/base/limits"
+	"github.com/sluice/sluice/internal/base/outfile"
 )
 
 func secondsIn(r limits.Range[time.Duration]) flagvalue.Seconds {
@@ -44,4 +47,29 @@ func refuseGiven(flags *pflag.FlagSet, reason string) (err error) {
 		}
 	})
 	return err
+}
+
+// openOutput opens the file that a flag names, or returns nil if the flag is not given.
+// It refuses a file that a target or another flag names too.
+func openOutput(cmd *cobra.Command, name string, targets []string) (*outfile.File, error) {
+	flags, others := cmd.Flags(), append([]string{"/dev/stdin"}, targets...)
+	if !flags.Changed(name) {
+		return nil, nil
+	}
+	flags.Visit(func(flag *pflag.Flag) {
+		form, _ := pflag.UnquoteUsage(flag)
+		if form = strings.ToLower(form); flag.Name == name || !strings.Contains(form, "file") && !strings.Contains(form, "path") {
+			return
+		}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			others = append(others, list.GetSlice()...)
+		} else {
+			others = append(others, flag.Value.String())
+		}
+	})
+	f, err := outfile.Open("--"+name, flags.Lookup(name).Value.String(), others...)
+	if err != nil {
+		return nil, usagef("%w", err)
+	}
+	return f, nil
 }

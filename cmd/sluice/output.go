@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/base/prose"
+	"github.com/sluice/sluice/internal/project/report"
 )
 
 func isTerminal(w any) bool {
@@ -35,6 +36,6 @@ func printJSON(w io.Writer, value any) error {
 }
 
 // spanOf formats a duration that the inspection API gives in seconds.
-func spanOf(seconds float64) string {
-	return prose.Duration(time.Duration(seconds * float64(time.Second)))
-}
+func spanOf(seconds float64) string { return report.Seconds(seconds) }
+
+var describeMapping = report.DescribeMapping

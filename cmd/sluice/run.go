@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice"
-	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/live"
+	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/httpapi/web"
 	"github.com/sluice/sluice/internal/project/launch"
+	"github.com/sluice/sluice/internal/project/report"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -84,7 +85,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	first, console := openConsole(first, liveOutput)
 	r := run{runFlags: f, launch: launch.Launch{Inputs: inputs}, console: console}
 	err = r.execute(first, paths, cmd.ErrOrStderr())
-	closeErr := shutDown(second, &r.launch, r.console)
+	closeErr := report.ShutDown(second, &r.launch, r.console)
 	if read := r.console.Close(first); !read && !f.json {
 		return cmp.Or(closeErr, errReported) // the reader has gone, so there is no summary
 	}
@@ -96,7 +97,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.json {
 		err = cmp.Or(err, printJSON(cmd.OutOrStdout(), s))
 	} else {
-		s.print(cmd.OutOrStdout())
+		s.WriteText(cmd.OutOrStdout(), painterFor(cmd.OutOrStdout()))
 	}
 	if s.Trace != nil {
 		err = cmp.Or(err, s.Trace.Err())
@@ -130,7 +131,7 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 		return err
 	}
 	var start time.Time
-	printer := r.console.Printer(r.server.verbose, 0, func(t time.Time) string { return fmt.Sprintf("%8s", elapsed(t.Sub(start))) })
+	printer := r.console.Printer(r.server.verbose, 0, func(t time.Time) string { return fmt.Sprintf("%8s", report.Elapsed(t.Sub(start))) })
 	messages := 0
 	for _, in := range l.Inputs {
 		messages += len(in.Messages)
@@ -146,7 +147,7 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 	defer cancel()
 
 	r.verdict.Follow(l)
-	describe(l, r.console)
+	report.Describe(l, r.console)
 	start = l.Clock().Now()
 	switch {
 	case detailed && !r.json:
@@ -169,6 +170,17 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 	return err
 }
 
+func (r *run) summary() report.Summary {
+	s := report.Summary{
+		Totals: r.verdict.Totals(), Findings: r.launch.Findings(),
+		Took: r.took.Seconds(), Skipped: r.skipped.Seconds(), Seed: r.launch.Options.Faults.Seed,
+	}
+	if r.trace != "" {
+		s.Trace = new(trace.Find(r.launch.Journal(), r.trace))
+	}
+	return s
+}
+
 func (r *run) showProgress(w io.Writer, messages int) (finish func()) {
 	bar := newProgressBar(w, messages)
 	update := func() {
@@ -187,12 +199,4 @@ func (r *run) showProgress(w io.Writer, messages int) (finish func()) {
 		cancel()
 		r.console.Post(0, func() { _ = bar.Finish() })
 	}
-}
-
-// elapsed writes the time since a run sent: 0.4s, 90.0s, 25h.
-func elapsed(d time.Duration) string {
-	if d < 10*time.Minute {
-		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
-	}
-	return prose.Duration(d)
 }

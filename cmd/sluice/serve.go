@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/project/debugger"
 	"github.com/sluice/sluice/internal/project/launch"
 	"github.com/sluice/sluice/internal/project/reload"
+	"github.com/sluice/sluice/internal/project/report"
 )
 
 const (
@@ -72,7 +73,7 @@ func (f *serveFlags) run(cmd *cobra.Command, paths []string) error {
 	defer c.Close(first)
 	l := &launch.Launch{Inputs: inputs}
 	err = f.serve(first, l, paths, c)
-	return cmp.Or(err, shutDown(second, l, c))
+	return cmp.Or(err, report.ShutDown(second, l, c))
 }
 
 func (f *serveFlags) serve(ctx context.Context, l *launch.Launch, paths []string, c *live.Console) error {
@@ -101,7 +102,7 @@ func (f *serveFlags) serve(ctx context.Context, l *launch.Launch, paths []string
 			return err
 		}
 	}
-	describe(l, c)
+	report.Describe(l, c)
 	if err := f.consume.attach(l, c); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/explain/live"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/target"
+	"github.com/sluice/sluice/queue"
 )
 
 // targetFlags say how to load the TARGET arguments.
@@ -21,6 +22,8 @@ type targetFlags struct {
 	// A setting that is given overrides what a target says.
 	settings                         *pflag.FlagSet
 	visibility, timeout, batchWindow flagvalue.Seconds
+	retention, delay                 flagvalue.Seconds
+	maxMessageSize                   flagvalue.Count
 	batchSize, maxReceive            flagvalue.Count
 	maxConcurrency, reserved         flagvalue.Count
 	reportFailures                   flagvalue.Switch
@@ -40,6 +43,7 @@ func (f *targetFlags) register(flags *pflag.FlagSet) {
 	*f = targetFlags{
 		visibility: secondsIn(limits.VisibilityTimeout), timeout: secondsIn(limits.FunctionTimeout), batchWindow: secondsIn(limits.BatchWindow),
 		batchSize: countIn(limits.BatchSize), maxConcurrency: countIn(limits.MaximumConcurrency), reserved: countIn(limits.ReservedConcurrency),
+		retention: secondsIn(limits.Retention), delay: secondsIn(limits.Delay), maxMessageSize: count(queue.MaxMessageSize, 1024, queue.MaxMessageSize),
 		maxReceive: count(target.DefaultMaxReceiveCount, 0, limits.MaxReceiveCount.Max),
 	}
 	f.settings, f.deployment = subset(flags, f.registerSettings), subset(flags, f.registerDeployment)
@@ -51,6 +55,9 @@ func (f *targetFlags) registerSettings(flags *pflag.FlagSet) {
 	flags.Var(&f.batchSize, "batch-size", "most messages in one invocation")
 	flags.Var(&f.batchWindow, "batch-window", "how long a batch may wait to fill")
 	flags.Var(&f.maxReceive, "max-receive", "receives before the dead-letter queue; 0 for no such queue")
+	flags.Var(&f.retention, "retention", "how long the queue keeps a message")
+	flags.Var(&f.delay, "delay", "how long the queue hides a new message")
+	flags.Var(&f.maxMessageSize, "max-message-size", "the largest message that the queue takes, in `bytes`")
 	flags.Var(&f.maxConcurrency, "max-concurrency", "most batches that the mapping runs at once")
 	flags.Var(&f.reserved, "reserved-concurrency", "most invocations at once; more are throttled")
 	flags.Var(&f.reportFailures, "report-failures", "ReportBatchItemFailures, =on or =off (default: on if the reply has the key)")
@@ -107,6 +114,9 @@ func (f *targetFlags) load(paths []string, account *accountFlags, endpoint strin
 	projects, err := target.Load(options, project.Overrides{
 		VisibilityTimeout:   ifGiven(f.settings, "visibility", f.visibility.Value),
 		MaxReceiveCount:     ifGiven(f.settings, "max-receive", f.maxReceive.Value),
+		Retention:           ifGiven(f.settings, "retention", f.retention.Value),
+		Delay:               ifGiven(f.settings, "delay", f.delay.Value),
+		MaxMessageSize:      ifGiven(f.settings, "max-message-size", f.maxMessageSize.Value),
 		Timeout:             ifGiven(f.settings, "timeout", f.timeout.Value),
 		ReservedConcurrency: ifGiven(f.settings, "reserved-concurrency", f.reserved.Value),
 		BatchSize:           ifGiven(f.settings, "batch-size", f.batchSize.Value),

@@ -17,6 +17,8 @@ type Overrides struct {
 	// the redrive policy, and any other adds a dead-letter queue if there is none.
 	VisibilityTimeout *time.Duration
 	MaxReceiveCount   *int
+	Retention, Delay  *time.Duration
+	MaxMessageSize    *int // in bytes
 
 	// These apply to every function.
 	Timeout             *time.Duration
@@ -64,9 +66,14 @@ func (o Overrides) Apply(p *Project) {
 }
 
 func (o Overrides) applyToQueue(q *Queue) {
-	if o.VisibilityTimeout != nil { // as an attribute, since the field's zero means the default
-		q.markOverridden("VisibilityTimeout")
-		q.Attributes = merged(q.Attributes, map[string]string{"VisibilityTimeout": strconv.Itoa(int(o.VisibilityTimeout.Seconds()))})
+	// The visibility timeout is set as an attribute, since the field's zero means the default.
+	for name, d := range map[string]*time.Duration{"VisibilityTimeout": o.VisibilityTimeout, "MessageRetentionPeriod": o.Retention, "DelaySeconds": o.Delay} {
+		if d != nil {
+			q.overrideAttribute(name, int(d.Seconds()))
+		}
+	}
+	if o.MaxMessageSize != nil {
+		q.overrideAttribute("MaximumMessageSize", *o.MaxMessageSize)
 	}
 	switch overridden := override(&q.Origin, "RedrivePolicy", &q.MaxReceiveCount, o.MaxReceiveCount); {
 	case overridden && q.MaxReceiveCount == 0:
@@ -74,6 +81,11 @@ func (o Overrides) applyToQueue(q *Queue) {
 	case overridden && q.DeadLetterQueue == "":
 		q.DeadLetterQueue = limits.DeadLetterName(q.Name)
 	}
+}
+
+func (q *Queue) overrideAttribute(name string, value int) {
+	q.markOverridden(name)
+	q.Attributes = merged(q.Attributes, map[string]string{name: strconv.Itoa(value)})
 }
 
 func (o Overrides) applyToMapping(m *Mapping) {

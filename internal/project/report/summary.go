@@ -1,4 +1,6 @@
-package main
+// Package report presents a plan or a run: as text for a terminal, and in the formats
+// that CI servers read.
+package report
 
 import (
 	"fmt"
@@ -12,8 +14,8 @@ import (
 	"github.com/sluice/sluice/internal/project/launch"
 )
 
-// summary is the result of a run. Its times are in seconds.
-type summary struct {
+// Summary is the result of a run. Its times are in seconds.
+type Summary struct {
 	launch.Totals
 	Findings []sluice.Finding `json:"findings"`
 	Trace    *trace.Result    `json:"trace,omitempty"`
@@ -22,20 +24,8 @@ type summary struct {
 	Seed     uint64           `json:"seed,omitempty"`
 }
 
-func (r *run) summary() summary {
-	var found *trace.Result
-	if r.trace != "" {
-		found = new(trace.Find(r.launch.Journal(), r.trace))
-	}
-	return summary{
-		Trace:  found,
-		Totals: r.verdict.Totals(), Findings: r.launch.Findings(),
-		Took: r.took.Seconds(), Skipped: r.skipped.Seconds(), Seed: r.launch.Options.Faults.Seed,
-	}
-}
-
-func (s summary) print(w io.Writer) {
-	p := painterFor(w)
+// WriteText writes the summary for a terminal.
+func (s Summary) WriteText(w io.Writer, p prose.Painter) {
 	if s.Trace != nil && s.Trace.Err() == nil {
 		fmt.Fprintln(w)
 		_ = s.Trace.WriteText(w, bool(p))
@@ -67,9 +57,9 @@ func (s summary) print(w io.Writer) {
 	if s.Repeats > 0 {
 		fmt.Fprintf(w, "%s after a whole batch failed, ", prose.Count(s.Repeats, "repeat"))
 	}
-	fmt.Fprintf(w, "in %s", spanOf(s.Took))
+	fmt.Fprintf(w, "in %s", Seconds(s.Took))
 	if s.Skipped > 0 {
-		fmt.Fprintf(w, " (%s of waiting skipped)", spanOf(s.Skipped))
+		fmt.Fprintf(w, " (%s of waiting skipped)", Seconds(s.Skipped))
 	}
 	fmt.Fprintln(w)
 }

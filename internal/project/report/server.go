@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"context"
@@ -15,12 +15,12 @@ import (
 	"github.com/sluice/sluice/queue"
 )
 
-// describe says what a launched server runs: a line for each mapping, and what
+// Describe says what a launched server runs: a line for each mapping, and what
 // is unusual about the settings.
-func describe(l *launch.Launch, c *live.Console) {
+func Describe(l *launch.Launch, c *live.Console) {
 	for _, m := range l.Mappings().List() {
 		if q, err := l.Queues().Find(m.Queue); err == nil {
-			describeMapping(l, c, m, q.Settings())
+			DescribeMapping(l, c, m, q.Settings())
 		}
 	}
 	for _, in := range l.Inputs {
@@ -36,7 +36,8 @@ func describe(l *launch.Launch, c *live.Console) {
 	}
 }
 
-func describeMapping(l *launch.Launch, c *live.Console, m eventsource.Mapping, settings *queue.Settings) {
+// DescribeMapping prints the line of one mapping, whose queue has those settings.
+func DescribeMapping(l *launch.Launch, c *live.Console, m eventsource.Mapping, settings *queue.Settings) {
 	f, err := l.Functions().Get(m.Function)
 	if err != nil {
 		c.Note("the stored mapping of " + arn.Name(m.Queue) + " is for the function " + m.FunctionName + ", which this server does not have")
@@ -62,8 +63,8 @@ func describeMapping(l *launch.Launch, c *live.Console, m eventsource.Mapping, s
 	}
 }
 
-// shutDown closes a launch, and first says if that will have to wait.
-func shutDown(ctx context.Context, l *launch.Launch, c *live.Console) error {
+// ShutDown closes a launch, and first says if that will have to wait.
+func ShutDown(ctx context.Context, l *launch.Launch, c *live.Console) error {
 	running := 0
 	if l.Server != nil {
 		for _, f := range l.Functions().List() {
