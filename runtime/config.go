@@ -87,6 +87,9 @@ type Code struct {
 	// FollowsClock says that Executable, or the program in Dir, was built to add
 	// the offset in the file that SLUICE_CLOCK_FILE names to its time.
 	FollowsClock bool `json:",omitzero"`
+	// Environment holds variables that this build of the code needs, such as GORACE. They
+	// override the function's own, and Lambda's API does not show them.
+	Environment map[string]string `json:"-"`
 
 	SHA256 string // of Zip, in hex
 	Size   int
@@ -139,6 +142,7 @@ type Logging struct {
 // clone returns a copy that shares nothing that a caller could change.
 func (c Config) clone() Config {
 	c.Environment, c.Tags = maps.Clone(c.Environment), maps.Clone(c.Tags)
+	c.Code.Environment = maps.Clone(c.Code.Environment)
 	c.PassEnv, c.HiddenEnv, c.Aliases = slices.Clone(c.PassEnv), slices.Clone(c.HiddenEnv), slices.Clone(c.Aliases)
 	h := &c.Hosting
 	h.Architectures = slices.Clone(h.Architectures)

@@ -190,6 +190,7 @@ func (l *launcher) addHandlerVariables(variables map[string]string, v *version, 
 		inherit(variables, []string{"HOME"})
 	}
 	inherit(variables, v.PassEnv)
+	maps.Copy(variables, v.Code.Environment)
 	if l.opts.Proxy == nil {
 		return nil
 	}

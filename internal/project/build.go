@@ -37,6 +37,8 @@ type Source struct {
 	// Makefile is the path of the Makefile, if it is not in Path.
 	Makefile string
 	Layers   Layers
+	// Instruments are built into the handler, if it is Go.
+	Instruments build.Instruments
 }
 
 // Build returns the source's code, which it builds or copies into outDir if need be.
@@ -51,9 +53,9 @@ func (s Source) Build(ctx context.Context, outDir string) (sluice.Code, error) {
 func (s Source) buildHandler(ctx context.Context, outDir string) (code sluice.Code, err error) {
 	switch s.Kind {
 	case GoPackage, Executable:
-		return build.Resolve(ctx, s.Path, outDir)
+		return s.Instruments.Resolve(ctx, s.Path, outDir)
 	case Makefile:
-		return build.Make(ctx, s.Path, s.Makefile, s.Text, outDir)
+		return s.Instruments.Make(ctx, s.Path, s.Makefile, s.Text, outDir)
 	case Folder:
 		return build.Snapshot(s.Path, outDir)
 	case Zip:

@@ -55,12 +55,17 @@ func notMain(path string) error {
 // Resolve returns the code of a Go main package, a .go file, an executable, or a
 // folder that holds a bootstrap. It is built or copied into outDir.
 func Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
+	return Instruments{}.Resolve(ctx, path, outDir)
+}
+
+// Resolve is [Resolve] with instruments.
+func (in Instruments) Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
 	abs, err := filepath.Abs(path)
 	switch err = cmp.Or(err, Check(path)); {
 	case err != nil:
 		return runtime.Code{}, err
 	case IsGo(path):
-		return buildGo(ctx, path, outDir)
+		return in.buildGo(ctx, path, outDir)
 	case !IsExecutable(path):
 		return Snapshot(path, outDir)
 	case isScript(path): // it may find its files by a path from its own
@@ -110,7 +115,7 @@ func GoTarget(path string) (dir, pattern string) {
 }
 
 // buildGo builds a main package or a .go file, of any module, to start in its own folder.
-func buildGo(ctx context.Context, path, outDir string) (runtime.Code, error) {
+func (in Instruments) buildGo(ctx context.Context, path, outDir string) (runtime.Code, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return runtime.Code{}, err
@@ -120,7 +125,7 @@ func buildGo(ctx context.Context, path, outDir string) (runtime.Code, error) {
 		executable := filepath.Join(folder, "bootstrap")
 		// go build links anew for each output folder, which is most of a warm build.
 		// go run keeps what it links in Go's cache, so have it "run" cp on the result.
-		err := withClock(ctx, dir, folder, func(t toolchain) error {
+		err := in.withToolchain(ctx, readGoEnv(ctx, dir), target{dir, pattern}, folder, func(t toolchain) error {
 			return run(ctx, path, t.goRun(ctx, dir, "-exec", "cp", pattern, executable))
 		})
 		if failed, ok := errors.AsType[*failure](err); ok && strings.HasSuffix(failed.output, "is not a main package") {

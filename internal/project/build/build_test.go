@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -122,6 +123,21 @@ func TestMakeRunsTheFunctionsTarget(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", id, got, want)
 		}
 	}
+}
+
+func TestRecipesThatShareAFileTakeTurns(t *testing.T) {
+	t.Parallel()
+	needMake(t)
+	dir := files{"Makefile": "build-%:\n\tprintf '#!/bin/sh\\necho $*' >bootstrap\n\tsleep 0.1\n\tinstall bootstrap $(ARTIFACTS_DIR)\n"}.writeTo(t, t.TempDir())
+	var building sync.WaitGroup
+	for _, id := range []string{"One", "Two"} {
+		building.Go(func() {
+			if got := of(build.Make(t.Context(), dir, "", id, t.TempDir())).says(); got != id {
+				t.Errorf("%s says %q", id, got)
+			}
+		})
+	}
+	building.Wait()
 }
 
 // changes gathers what a watch reports.

@@ -16,15 +16,15 @@ func MergeLayers(outDir string, build func(scratch string, add func(content, fol
 		opt := filepath.Join(scratch, "opt")
 		failed := os.Mkdir(opt, 0o700)
 		err := build(scratch, func(content, folder string) {
-			failed = cmp.Or(failed, overlay(content, filepath.Join(opt, folder)))
+			failed = cmp.Or(failed, merge(content, filepath.Join(opt, folder)))
 		})
 		return runtime.Code{Opt: opt}, cmp.Or(err, failed)
 	})
 	return code.Opt, err
 }
 
-// overlay links from at to. If both are folders, it merges them, and changes neither original.
-func overlay(from, to string) error {
+// merge links from at to. If both are folders, it merges them, and changes neither original.
+func merge(from, to string) error {
 	entries, errFrom := os.ReadDir(from)
 	if info, err := os.Stat(to); errFrom != nil || err != nil || !info.IsDir() {
 		return cmp.Or(os.RemoveAll(to), os.Symlink(from, to))
@@ -33,12 +33,12 @@ func overlay(from, to string) error {
 		if err := cmp.Or(os.Remove(to), os.Mkdir(to, 0o700)); err != nil {
 			return err
 		}
-		if err := overlay(earlier, to); err != nil {
+		if err := merge(earlier, to); err != nil {
 			return err
 		}
 	}
 	for _, entry := range entries {
-		if err := overlay(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+		if err := merge(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,15 @@ import (
 // target build-LOGICALID in dir. The code is what that puts in $ARTIFACTS_DIR.
 // Makefile is empty if that file is in dir.
 func Make(ctx context.Context, dir, makefile, logicalID, outDir string) (runtime.Code, error) {
+	return Instruments{}.Make(ctx, dir, makefile, logicalID, outDir)
+}
+
+// Make is [Make] with instruments.
+func (in Instruments) Make(ctx context.Context, dir, makefile, logicalID, outDir string) (runtime.Code, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return runtime.Code{}, err
+	}
 	args := []string{"build-" + logicalID}
 	if makefile != "" {
 		makefile, err := filepath.Abs(makefile)
@@ -22,9 +31,15 @@ func Make(ctx context.Context, dir, makefile, logicalID, outDir string) (runtime
 		}
 		args = append([]string{"-f", makefile}, args...)
 	}
+	// Recipes often share a file called bootstrap, so only one runs in a folder at a time.
+	unlock, err := lockFolder(ctx, dir)
+	if err != nil {
+		return runtime.Code{}, err
+	}
+	defer unlock()
 	return inNewFolder(outDir, func(folder string) (runtime.Code, error) {
 		artifacts := filepath.Join(folder, "code")
-		err := withClock(ctx, dir, folder, func(t toolchain) error {
+		err := in.withToolchain(ctx, readGoEnv(ctx, dir), target{dir: abs}, folder, func(t toolchain) error {
 			cmd := Command(ctx, dir, "make", args...)
 			cmd.Env = append(cmd.Env, "ARTIFACTS_DIR="+artifacts)
 			if err := cmp.Or(os.RemoveAll(artifacts), os.Mkdir(artifacts, 0o700), t.putOnPath(cmd)); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/base/tempdir"
 	"github.com/sluice/sluice/internal/project"
+	"github.com/sluice/sluice/internal/project/build"
 	"github.com/sluice/sluice/internal/project/feed"
 	"github.com/sluice/sluice/internal/project/seed"
 	"github.com/sluice/sluice/store"
@@ -32,10 +33,14 @@ type Launch struct {
 	Inputs   []feed.Input
 	SeedFile string // optional
 
-	seed         *seed.Data   // nil without a SeedFile
-	db           *store.DB    // nil if the server is in memory
-	removeData   func() error // nil unless the data directory is temporary
-	removeBuilds func() error // nil unless something was built
+	Instruments Instruments
+	Measured    Measured // set by Close
+
+	seed         *seed.Data        // nil without a SeedFile
+	db           *store.DB         // nil if the server is in memory
+	removeData   func() error      // nil unless the data directory is temporary
+	removeBuilds func() error      // nil unless something was built
+	attached     build.Instruments // zero unless the functions have been built with some
 }
 
 // Storage says where a server keeps its data. The zero value is a temporary directory.
@@ -62,12 +67,20 @@ func (l *Launch) Build(ctx context.Context, note func(...string)) (err error) {
 	if dir, l.removeBuilds, err = tempdir.New("sluice-build-"); err != nil {
 		return fmt.Errorf("make a folder to build in: %w; set TMPDIR to a folder that sluice can write to", err)
 	}
+	instruments, err := l.Instruments.prepare(l.Projects, dir)
+	if err != nil {
+		return err
+	}
 	for i, p := range l.Projects {
 		note(p.AllNotes()...)
 		if err := p.Build(ctx, filepath.Join(dir, strconv.Itoa(i)), note); err != nil {
 			return err
 		}
+		if err := l.Instruments.attach(instruments, p, note); err != nil {
+			return err
+		}
 	}
+	l.attached = instruments
 	return nil
 }
 
@@ -215,6 +228,7 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 	if l.removeData != nil {
 		err = errors.Join(err, l.removeData())
 	}
+	err = errors.Join(err, l.readInstruments())
 	if l.removeBuilds != nil {
 		_ = l.removeBuilds() // a Makefile may have left a folder that is read-only
 	}
@@ -227,5 +241,6 @@ func (l *Launch) Fresh() *Launch {
 	fresh := *l
 	fresh.Server, fresh.db, fresh.removeData, fresh.removeBuilds = nil, nil, nil, nil
 	fresh.Storage, fresh.Inputs = Storage{Memory: true}, slices.Clone(l.Inputs)
+	fresh.attached = build.Instruments{}
 	return &fresh
 }
