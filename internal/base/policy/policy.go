@@ -38,7 +38,9 @@ type Request struct {
 
 // Document is a parsed policy. It is safe for concurrent use.
 type Document struct {
-	statements []statement
+	// A role may name thousands of resources, so statements are kept by the name that
+	// ends their resource. Those that may match any name are under "".
+	statements map[string][]statement
 	size       Size
 }
 
@@ -90,13 +92,13 @@ func Parse(text string) (*Document, error) {
 	if v, ok := top["Version"]; ok && v != "2012-10-17" && v != "2008-10-17" {
 		return nil, fmt.Errorf("policy has Version %v; write 2012-10-17", v)
 	}
-	d := &Document{size: Size{Bytes: compact.Len()}}
+	d := &Document{statements: map[string][]statement{}, size: Size{Bytes: compact.Len()}}
 	for i, item := range asList(top["Statement"]) {
 		s, err := parseStatement(item)
 		if err != nil {
 			return nil, fmt.Errorf("policy statement %d: %w", i+1, err)
 		}
-		d.statements = append(d.statements, s)
+		d.add(s)
 		d.size.Statements++
 		d.size.Conditions += len(s.conditions)
 		if s.principals != nil {
@@ -105,6 +107,24 @@ func Parse(text string) (*Document, error) {
 	}
 	return d, nil
 }
+
+// add keeps a statement once for each of its resources.
+func (d *Document) add(s statement) {
+	if s.resources.not {
+		d.statements[""] = append(d.statements[""], s)
+		return
+	}
+	for _, glob := range s.resources.globs {
+		name := lastField(glob)
+		if strings.ContainsAny(name, "*?}") { // a brace ends a variable
+			name = ""
+		}
+		s.resources.globs = []string{glob}
+		d.statements[name] = append(d.statements[name], s)
+	}
+}
+
+func lastField(resource string) string { return resource[strings.LastIndexByte(resource, ':')+1:] }
 
 func parseStatement(item any) (s statement, err error) {
 	object, ok := item.(map[string]any)
@@ -241,7 +261,7 @@ func (d *Document) decide(r Request, own bool) Decision {
 		action = strings.TrimSuffix(action, "batch") // the single form's permission covers it
 	}
 	decision := NoMatch
-	for _, s := range d.statements {
+	for _, s := range slices.Concat(d.statements[""], d.statements[lastField(r.Resource)]) {
 		named := s.principals == nil && own || s.principals != nil && s.principals.match(r)
 		if named && s.actions.match(action, r) && s.resources.match(r.Resource, r) &&
 			!slices.ContainsFunc(s.conditions, func(c condition) bool { return !c.holds(r) }) {

@@ -134,3 +134,22 @@ func TestParseRefusesWhatItCannotEvaluate(t *testing.T) {
 		}
 	}
 }
+
+func TestEachResourceOfAStatementIsMatched(t *testing.T) {
+	d := parse(t,
+		`{"Effect":"Allow","Action":"*","Resource":["arn:aws:sqs:*:*:orders","arn:aws:sqs:*:*:refund?","arn:aws:sns:*","arn:aws:s3:::${aws:username}"]}`,
+		`{"Effect":"Deny","Action":"*","Resource":["arn:aws:sns:*:*:audit"]}`)
+	for resource, want := range map[string]policy.Decision{
+		queue:                       policy.Allow,
+		queue + "-dlq":              policy.NoMatch,
+		"arn:aws:lambda:r:1:orders": policy.NoMatch,
+		"arn:aws:sqs:r:1:refunds":   policy.Allow,
+		"arn:aws:sns:r:1:orders":    policy.Allow,
+		"arn:aws:sns:r:1:audit":     policy.Deny,
+		"arn:aws:s3:::deployer":     policy.Allow,
+	} {
+		if got := d.Decide(policy.Request{Action: "any:Call", Resource: resource, Context: map[string]string{"aws:username": "deployer"}}); got != want {
+			t.Errorf("%s: %v, want %v", resource, got, want)
+		}
+	}
+}

@@ -50,10 +50,12 @@ func (l *loader) readPermissions() {
 		}
 		if g.text == "" {
 			g.text = policyText(slices.Concat(g.statements, p.everyone.statements))
+			if _, err := policy.Parse(g.text); err != nil {
+				g.unknown = true
+				continue
+			}
 		}
-		if _, err := policy.Parse(g.text); err == nil {
-			f.config.Policy = g.text
-		}
+		f.config.Policy = g.text
 	}
 }
 
