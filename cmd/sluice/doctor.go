@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/finding"
+	"github.com/sluice/sluice/internal/base/flagvalue"
+	"github.com/sluice/sluice/internal/base/limits"
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/diagnose"
@@ -20,11 +20,12 @@ import (
 type doctorFlags struct {
 	clientFlags
 	policy           bool
+	since            flagvalue.Seconds
 	queueURL, region string
 }
 
 func doctorCommand() *cobra.Command {
-	var f doctorFlags
+	f := doctorFlags{since: secondsIn(limits.Range[time.Duration]{Min: time.Second, Max: 365 * 24 * time.Hour})}
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say why messages ran twice, were lost or were dead-lettered, and what to change",
@@ -35,6 +36,7 @@ that will do harm, and ADVICE is one that leaves little margin.
 With --queue-url it examines the settings of a queue on AWS instead, with those of
 its mappings and functions and a week of their durations. It only reads.`,
 		Example: `  sluice doctor
+  sluice doctor --since 10m
   sluice doctor --json | jq -r '.findings[].code'
   sluice doctor --policy > policy.json
   sluice doctor --queue-url https://sqs.us-east-1.amazonaws.com/123456789012/orders`,
@@ -42,6 +44,7 @@ its mappings and functions and a week of their durations. It only reads.`,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
+	flags.Var(&f.since, "since", "examine only what happened in this much time, on the server's clock")
 	flags.BoolVar(&f.policy, "policy", false, "print the least-privilege IAM policy for what each function and its mappings did")
 	flags.StringVar(&f.queueURL, "queue-url", "", "examine the queue at this `URL`, on AWS or another endpoint")
 	flags.StringVar(&f.region, "region", "", "the `region` of a --queue-url whose host is not AWS's (default us-east-1)")
@@ -58,6 +61,10 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 		return usagef("give --queue-url or --endpoint, not both")
 	case !elsewhere && f.region != "":
 		return usagef("--region goes with --queue-url; a server has its own")
+	case f.since.Value > 0 && (elsewhere || f.policy):
+		return usagef("--since is for a server's findings; leave it out with --queue-url or --policy")
+	case f.since.Value > 0:
+		err = f.client().Get(cmd.Context(), "findings?since="+f.since.Value.String(), &findings)
 	case elsewhere:
 		var s diagnose.Settings
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
@@ -74,7 +81,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 	case f.policy:
 		return f.report(cmd, policy, func(w io.Writer) { printPolicies(w, cmd.ErrOrStderr(), policy.Roles) })
 	}
-	return f.report(cmd, findings, func(w io.Writer) { f.printFindings(w, findings.Findings) })
+	return f.report(cmd, findings, func(w io.Writer) { f.printFindings(w, findings) })
 }
 
 // printPolicies writes only the documents to w, so that it can be redirected to a file.
@@ -88,32 +95,15 @@ func printPolicies(w, notes io.Writer, roles []diagnose.Role) {
 	}
 }
 
-func (f *doctorFlags) printFindings(w io.Writer, findings []finding.Finding) {
-	p := painterFor(w)
-	if len(findings) == 0 {
-		examined := "the settings or in what has happened"
-		if f.queueURL != "" {
-			examined = "the settings"
-		}
-		fmt.Fprintf(w, "%s nothing is wrong in %s.\n", p.Paint(prose.Green, "No findings:"), examined)
-		return
+func (f *doctorFlags) printFindings(w io.Writer, found web.Findings) {
+	examined, server := "the settings or in what has happened", f.client().Endpoint
+	switch {
+	case f.queueURL != "":
+		examined, server = "the settings", ""
+	case found.Period != nil && found.Period.Receives == 0:
+		examined = "the settings. No message was received in the last " + f.since.String() + ", so no handler was tested"
+	case found.Period != nil:
+		examined = fmt.Sprintf("the settings or in the %s of the last %s", prose.Count(found.Period.Receives, "receive"), &f.since)
 	}
-	_ = diagnose.WriteText(w, findings, bool(p)) // like other output, a failed write is ignored
-
-	var counts []string
-	for _, severity := range []finding.Severity{finding.Harm, finding.Risk, finding.Advice} {
-		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Severity != severity })); n > 0 {
-			counts = append(counts, fmt.Sprint(n, " ", severity))
-		}
-	}
-	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, prose.Count(len(findings), "finding")), strings.Join(counts, ", "))
-	if f.queueURL != "" {
-		return
-	}
-	if i := slices.IndexFunc(findings, func(f finding.Finding) bool { return len(f.Messages) > 0 }); i >= 0 {
-		fmt.Fprintln(w, p.Paint(prose.Faint, "See a message's life with: sluice trace "+prose.ShortID(findings[i].Messages[0])))
-	}
-	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Fix.Command != "" }) {
-		fmt.Fprintln(w, p.Paint(prose.Faint, "The aws commands act on AWS; for this server, add --endpoint-url "+f.client().Endpoint))
-	}
+	diagnose.WriteReport(w, found.Findings, painterFor(w), examined, server)
 }

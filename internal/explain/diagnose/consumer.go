@@ -18,6 +18,11 @@ type source struct {
 	messages      map[string]*message // messages that have been received and are still in the queue
 	departed      map[string]*message // messages that have left, which a late delete may still name
 
+	sourceIncidents
+}
+
+// sourceIncidents are what has gone wrong on a queue, whoever consumes it.
+type sourceIncidents struct {
 	expired           sample
 	expiredUnreceived int
 
@@ -36,15 +41,25 @@ type consumer struct {
 	subjectID
 	source *source
 
-	visibility, timeout       time.Duration // the latest
+	visibility, timeout time.Duration // the latest
+	largestBatch        int
+	successes, deletes  int
+	heartbeats          int
+	lastError           string
+	log, logOf          string // the log and id of the latest request that returned
+	failedLog           string // the log of the latest run whose last message failed
+
+	// returned has the runs that await the mapping's answer, by request id. It has
+	// only those whose failure could have a local cause.
+	returned map[string]endedRun
+
+	incidents
+}
+
+// incidents are what has gone wrong for a consumer, with the evidence.
+type incidents struct {
 	durations                 recent
-	largestBatch              int
-	successes, deletes        int
-	heartbeats                int
 	throttles, refusedBatches int
-	lastError                 string
-	log, logOf                string // the log and id of the latest request that returned
-	failedLog                 string // the log of the latest run whose last message failed
 	overlap                   string // describes the first pair of runs that overlapped
 
 	timeouts            int
@@ -52,9 +67,6 @@ type consumer struct {
 	timedOutAt, overrun time.Duration
 	timeoutsAfterSkip   int // timeouts after a skip that the handler could not see
 
-	// returned has the runs that await the mapping's answer, by request id. It has
-	// only those whose failure could have a local cause.
-	returned       map[string]endedRun
 	localFailures  [timeRejected + 1]localFailures
 	rejectedOffset time.Duration // the clock's offset at the latest timeRejected failure
 	unseenOffset   time.Duration // the greatest offset that a failing handler could not see

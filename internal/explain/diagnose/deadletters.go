@@ -90,7 +90,7 @@ func (check *consumerCheck) poisonMessage() {
 		f.Summary = sentence("%s failed every time, and none has succeeded: suspect the handler or what it calls.", messages(all.messages))
 	case known.messages == 0 && all.messages > 1:
 		f.Summary = sentence("At least one of %s fails every time; they ran in shared batches, and the error does not say which.", messages(all.messages))
-		f.Fix.Text = "Put the message's id in the error, or report failures one by one, to learn which it is. " + f.Fix.Text
+		f.Fix = check.isolatePoison(f.Fix)
 	default:
 		if known.messages > 0 {
 			all = known
@@ -99,6 +99,15 @@ func (check *consumerCheck) poisonMessage() {
 	}
 	addSkewWarning(&f, check.seen.unseenOffset)
 	check.harm(f)
+}
+
+// isolatePoison puts a way to tell which message is poison before the fix for it.
+func (check *consumerCheck) isolatePoison(then Fix) Fix {
+	alone := check.receiveOneByOne()
+	then.Text = "To learn which it is, deliver them again in batches of one: only the poison will fail. " +
+		"An error that names the message's id would tell too. " + then.Text
+	then.Flag, then.Command = strings.TrimSpace(alone.Flag+" "+then.Flag), strings.TrimSpace(alone.Command+"\n"+then.Command)
+	return then
 }
 
 func (check *consumerCheck) removePoison(deadLettered int) Fix {

@@ -52,6 +52,9 @@ func examinerOf(events iter.Seq[journal.Event]) *Examiner {
 	return x
 }
 
+// severities are in order, most serious first.
+var severities = []finding.Severity{finding.Harm, finding.Risk, finding.Advice}
+
 // Findings returns what is wrong so far, most serious first. It is never nil.
 func (x *Examiner) Findings(s Settings) []Finding {
 	r := report{
@@ -72,9 +75,8 @@ func (x *Examiner) Findings(s Settings) []Finding {
 	for i, f := range r.findings {
 		r.findings[i].Label = labels[f.ARN]
 	}
-	order := []finding.Severity{finding.Harm, finding.Risk, finding.Advice}
 	slices.SortStableFunc(r.findings, func(a, b Finding) int {
-		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
+		return cmp.Compare(slices.Index(severities, a.Severity), slices.Index(severities, b.Severity))
 	})
 	return r.findings
 }

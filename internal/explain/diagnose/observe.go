@@ -81,7 +81,8 @@ func (x *Examiner) source(queueARN string) *source {
 	}
 	s := x.sources[queueARN]
 	if s == nil {
-		s = &source{fifo: strings.HasSuffix(queueARN, ".fifo"), messages: map[string]*message{}, departed: map[string]*message{}, denials: map[string]*denial{}}
+		s = &source{fifo: strings.HasSuffix(queueARN, ".fifo"), messages: map[string]*message{}, departed: map[string]*message{}}
+		s.denials = map[string]*denial{}
 		x.sources[queueARN] = s
 	}
 	return s

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/finding"
@@ -37,6 +38,33 @@ func WriteText(w io.Writer, findings []Finding, color bool) error {
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+// WriteReport writes findings with their count and what to do next, or else says that nothing is
+// wrong in what was examined. The endpoint is that of the server that they are about, if any.
+func WriteReport(w io.Writer, findings []Finding, p prose.Painter, examined, endpoint string) {
+	if len(findings) == 0 {
+		fmt.Fprintf(w, "%s nothing is wrong in %s.\n", p.Paint(prose.Green, "No findings:"), examined)
+		return
+	}
+	_ = WriteText(w, findings, bool(p)) // like other output, a failed write is ignored
+
+	var counts []string
+	for _, severity := range severities {
+		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != severity })); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", severity))
+		}
+	}
+	fmt.Fprintf(w, "\n%s: %s\n", p.Paint(prose.Bold, prose.Count(len(findings), "finding")), strings.Join(counts, ", "))
+	if endpoint == "" {
+		return
+	}
+	if i := slices.IndexFunc(findings, func(f Finding) bool { return len(f.Messages) > 0 }); i >= 0 {
+		fmt.Fprintln(w, p.Paint(prose.Faint, "See a message's life with: sluice trace "+prose.ShortID(findings[i].Messages[0])))
+	}
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Fix.Command != "" }) {
+		fmt.Fprintln(w, p.Paint(prose.Faint, "The aws commands act on AWS; for this server, add --endpoint-url "+endpoint))
+	}
 }
 
 type page struct {

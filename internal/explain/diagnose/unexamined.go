@@ -17,9 +17,9 @@ func (r *report) explainMissed(x *Examiner) {
 	}
 	r.add(subjectID{}, Finding{
 		Code: finding.NotExamined, Severity: finding.Advice, Evidence: []Number{count("events", x.missed)},
-		Summary: sentence("%s from before %s had left the journal when sluice started, so any problem from that time has no finding.",
+		Summary: sentence("%s from before %s had left the journal before the doctor read it, so any problem from that time has no finding.",
 			prose.Count(x.missed, "event"), x.missedBefore.Format(time.DateTime+" MST")),
-		Fix: Fix{Text: "To examine all of a long run, run sluice doctor before you stop its server. A new data directory starts with no history."},
+		Fix: Fix{Text: "To examine all of a long run, run sluice doctor, without --since, before you stop its server. A new data directory starts with no history."},
 	})
 }
 
