@@ -13,6 +13,10 @@ import (
 // After a receive fails, the next waits this long, doubling up to the limit.
 const firstReceiveRetry, longestReceiveRetry = 50 * time.Millisecond, 5 * time.Second
 
+// A receive that comes back full within this time has found a backlog. A slower one
+// may have waited for its messages.
+const promptReceive = 500 * time.Millisecond
+
 // driver performs one Machine's actions. It has no goroutine of its own: each
 // event is handled by the goroutine that learns of it, and only an action that
 // blocks is given one.
@@ -21,11 +25,13 @@ type driver struct {
 	source  Source
 	alarm   *clock.Timer
 
-	mu          sync.Mutex // guards the fields below
-	machine     *Machine
-	target      *target
-	watch       *watch // nil unless the machine wants messages
-	reservation *watch // keeps a process for the receive that is under way
+	mu      sync.Mutex // guards the fields below
+	machine *Machine
+	target  *target
+	watch   *watch // nil unless the machine wants messages
+	// reservation keeps a process. It is set by an event, and passes to the receive that
+	// the event starts. Otherwise it ends once the event's batches have taken their processes.
+	reservation *watch
 	wakeAt      time.Time
 	failures    int // receives that have failed in a row
 }
@@ -66,10 +72,9 @@ func (d *driver) handle(event func(m *Machine, now time.Time), start func(task))
 		d.wakeAt = at
 		d.alarm.Set(at)
 	}
-	var newWatch, ended, usedReservation *watch
-	if !d.machine.receiving {
-		usedReservation, d.reservation = d.reservation, nil
-	}
+	var newWatch, ended *watch
+	reservation := d.reservation
+	d.reservation = nil
 	if wants := d.machine.Wants(); wants && d.watch == nil {
 		d.watch = new(watch)
 		newWatch = d.watch
@@ -84,11 +89,15 @@ func (d *driver) handle(event func(m *Machine, now time.Time), start func(task))
 
 	ended.end()
 	for _, action := range actions {
-		if work := d.perform(action, target); work != nil {
+		if a, ok := action.(Receive); ok {
+			kept := reservation
+			reservation = nil
+			start(func() task { return d.receive(a, target, kept) })
+		} else if work := d.perform(action, target); work != nil {
 			start(work)
 		}
 	}
-	usedReservation.end()
+	reservation.end()
 	if newWatch != nil { // last, so that it sees the processes that the actions took
 		d.await(newWatch, target)
 	}
@@ -123,8 +132,6 @@ func (d *driver) await(w *watch, t *target) {
 // perform does as much of an action as does not block, and returns the rest, if any.
 func (d *driver) perform(action Action, t *target) task {
 	switch a := action.(type) {
-	case Receive:
-		return func() task { return d.receive(a, t) }
 	case Invoke:
 		return d.invoke(a.Batch, t)
 	case Delete:
@@ -147,19 +154,22 @@ func (d *driver) spawn(work task) {
 	})
 }
 
-func (d *driver) receive(a Receive, t *target) task {
+func (d *driver) receive(a Receive, t *target, reservation *watch) task {
+	_, local := d.source.(localSource)
+	began := d.service.options.Clock.Wall()
 	deliveries, err := d.source.Receive(journal.WithActor(d.service.polling, t.actor), a.Max, a.Wait)
 	if err == nil || d.service.polling.Err() != nil {
 		received := Records(deliveries, &t.Config)
 		return d.lastStep(func(m *Machine, now time.Time) {
-			d.failures = 0
+			d.failures, d.reservation = 0, reservation
+			m.pace(!local && len(received) == a.Max && d.service.options.Clock.Wall().Sub(began) < promptReceive)
 			m.Received(now, received)
 		})
 	}
 	d.mu.Lock()
 	wait := min(firstReceiveRetry<<min(d.failures, 10), longestReceiveRetry)
 	d.failures++
-	reservation := d.reservation
+	d.machine.pace(false)
 	d.mu.Unlock()
 	reservation.end()
 	// The wait is in wall time, since skipping time does not fix a network or a missing queue.

@@ -34,7 +34,8 @@ type Machine struct {
 	scaler  scaler
 	reports bool // under ReportIfPresent, the function has replied with batchItemFailures
 
-	receiving bool
+	receiving int    // receives under way
+	overlap   int    // how many may be, beside the first
 	open      *Batch // one batch fills at a time
 	closesAt  time.Time
 	closed    []*Batch          // waiting for a slot, after an overflow or a back-off
@@ -132,10 +133,31 @@ func (m *Machine) do(a Action) {
 
 // Wants reports whether the mapping would receive, if there were messages.
 func (m *Machine) Wants() bool {
-	return !m.config.Disabled && !m.receiving && m.busy() < m.scaler.limit
+	return !m.config.Disabled && m.receiving <= m.overlap && m.busy() < m.scaler.limit
 }
 
-func (m *Machine) busy() int { return m.running + len(m.closed) }
+// busy counts the slots that are taken. Once receives overlap, each takes a slot for what
+// it will bring, so that the mapping never holds more than it may run.
+func (m *Machine) busy() int {
+	n := m.running + len(m.closed)
+	if m.overlap > 0 && m.receiving > 0 {
+		n += m.receiving
+		if m.open != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// pace allows one more receive at a time after one that found a backlog, and otherwise
+// one fewer. It is for a queue that is a round trip away.
+func (m *Machine) pace(backlog bool) {
+	if backlog {
+		m.overlap = min(m.overlap+1, m.scaler.limit)
+	} else {
+		m.overlap = max(m.overlap-1, 0)
+	}
+}
 
 // Concurrency returns how many batches are under way, and how many may be.
 func (m *Machine) Concurrency() (running, limit int) { return m.running, m.scaler.limit }
@@ -170,13 +192,13 @@ func (m *Machine) Ready(now time.Time) {
 		receive = Receive{Max: m.config.BatchSize - len(m.open.Records), Wait: min(limits.ReceiveWait.Max, m.closesAt.Sub(now))}
 	}
 	receive.Max = min(receive.Max, queue.MaxBatch)
-	m.receiving = true
+	m.receiving++
 	m.do(receive)
 }
 
 // Received answers a Receive, with no records if it found none or failed.
 func (m *Machine) Received(now time.Time, records []Record) {
-	m.receiving = false
+	m.receiving--
 	var filtered Batch
 	for i, r := range records {
 		if m.filters != nil && !m.filters.MatchRecord(r.JSON) {
