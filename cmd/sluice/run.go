@@ -50,6 +50,7 @@ FILE has one message a line.`,
 	flags := cmd.Flags()
 	f.input.register(flags)
 	f.targets.register(flags)
+	flags.String("settings-from", "", "use the settings of the queue at this `URL`, its mapping and its function; only reads")
 	f.skip.register(flags)
 	flags.BoolVar(&f.realTime, "real-time", false, "skip no waits, for a handler that depends on the time outside sluice")
 	flags.BoolVar(&f.check, "check", false, "exit with 1 after a duplicate, a failed asynchronous invocation, or a message that did not succeed")
@@ -77,6 +78,9 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	first, second, stop := interrupts(cmd.Context())
 	defer stop()
+	if err := f.targets.readSettings(first, cmd.Flags().Lookup("settings-from"), f.server.region, paths); err != nil {
+		return err
+	}
 
 	liveOutput := cmd.OutOrStdout()
 	if f.json {

@@ -29,6 +29,7 @@ type targetFlags struct {
 	reportFailures                   flagvalue.Switch
 	fifo                             bool
 	filters, env, envFiles           []string
+	deployed                         *project.Deployed // from --settings-from
 
 	// These supply what a deployment of a template would.
 	deployment         *pflag.FlagSet
@@ -125,11 +126,12 @@ func (f *targetFlags) load(paths []string, account *accountFlags, endpoint strin
 		ReportFailures:      ifGiven(f.settings, "report-failures", bool(f.reportFailures)),
 		Filters:             f.filters,
 		Environment:         environment,
+		Deployed:            f.deployed,
 	}, paths...)
 	if err == nil && !slices.ContainsFunc(paths, target.IsTemplate) {
 		err = refuseGiven(f.deployment, "is for a template, and no target is one")
 	}
-	return projects, environment.Notes, err
+	return projects, append(environment.Notes, f.deployed.Notes()...), err
 }
 
 func assignments(flag, form string, given []string) (map[string]string, error) {

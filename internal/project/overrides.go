@@ -13,6 +13,9 @@ import (
 
 // Overrides are settings that replace a project's own. A nil field changes nothing.
 type Overrides struct {
+	// Deployed is applied by the loader before the others, so they win over it.
+	Deployed *Deployed
+
 	// These apply to each queue that feeds a function. A MaxReceiveCount of 0 removes
 	// the redrive policy, and any other adds a dead-letter queue if there is none.
 	VisibilityTimeout *time.Duration

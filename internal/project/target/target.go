@@ -83,7 +83,7 @@ func loadCode(options project.Options, overrides project.Overrides, path string)
 		code.Kind = project.GoPackage
 	}
 	queue := name
-	if options.FIFO {
+	if options.FIFO || overrides.Deployed.IsFIFO() {
 		queue += ".fifo"
 	}
 	p := project.ForFunction(queue, name, code)
@@ -92,7 +92,9 @@ func loadCode(options project.Options, overrides project.Overrides, path string)
 		p.Functions[0].ListsFailures = source.FailureFinder(p.Functions[0])
 	}
 	p.Name, p.ReadAt = name, clock.New(0).Wall()
-	overrides.MaxReceiveCount = cmp.Or(overrides.MaxReceiveCount, new(DefaultMaxReceiveCount))
+	if overrides.Deployed == nil {
+		overrides.MaxReceiveCount = cmp.Or(overrides.MaxReceiveCount, new(DefaultMaxReceiveCount))
+	}
 	return p, overrideAndCheck(options, overrides, p)
 }
 
@@ -119,6 +121,9 @@ func overrideAndCheck(options project.Options, overrides project.Overrides, p *p
 		if _, err := pattern.Compile(filter); err != nil {
 			return project.Usagef("--filter %s: %w", filter, err)
 		}
+	}
+	if err := overrides.Deployed.Apply(p); err != nil {
+		return err
 	}
 	overrides.Apply(p)
 	for _, m := range p.Mappings {
