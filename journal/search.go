@@ -18,11 +18,17 @@ func WithText(text string) Filter {
 	return func(encoded []byte) bool { return bytes.Contains(encoded, wanted) }
 }
 
+// WithID passes every event that has a message with exactly this id.
+func WithID(id string) Filter { return withField(1, id) }
+
 // WithBody passes every event that has a message with exactly this body.
-func WithBody(body string) Filter {
+func WithBody(body string) Filter { return withField(5, body) }
+
+// withField looks for a text under the cbor key of a field of [Message].
+func withField(key int, text string) Filter {
 	var field bytes.Buffer
-	codec.Encode(&field, 5) // the key of Message.Body
-	codec.Encode(&field, body)
+	codec.Encode(&field, key)
+	codec.Encode(&field, text)
 	return WithText(field.String())
 }
 

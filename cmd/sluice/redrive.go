@@ -3,9 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,24 +27,18 @@ func redriveCommand() *cobra.Command {
 			if cancel && (to != "" || rate.Value != 0) {
 				return usagef("--cancel goes with neither --to nor --rate")
 			}
-			ctx, path := cmd.Context(), "queues/"+url.PathEscape(args[0])+"/redrive"
-			var task queue.MoveTask
+			var task web.RedriveTask
 			var err error
 			if cancel {
-				err = f.client().Call(ctx, http.MethodDelete, path, nil, &task)
+				task, err = f.client().CancelRedrive(cmd.Context(), args[0])
 			} else {
-				err = f.client().Post(ctx, path, web.Redrive{To: to, PerSecond: rate.Value}, &task)
-			}
-			for wait := time.Millisecond; err == nil && task.Status == queue.MoveRunning; wait = min(2*wait, 200*time.Millisecond) {
-				time.Sleep(wait)
-				err = f.client().Get(ctx, path, &task)
+				task, err = f.client().Redrive(cmd.Context(), args[0], web.Redrive{To: to, PerSecond: rate.Value})
 			}
 			if err != nil {
 				return err
 			}
 			if task.Status == queue.MoveFailed {
-				return fmt.Errorf("the move failed after %s (%s), and the rest are still in %s; name a destination with --to",
-					prose.Count(task.Moved, "message"), task.FailureReason, args[0])
+				return fmt.Errorf("%s; redrive again with --to QUEUE, or delete that message in the dashboard", task.Problem)
 			}
 			return f.report(cmd, task, func(w io.Writer) {
 				fmt.Fprintf(w, "Moved %s of %s.\n", prose.Number(task.Moved), prose.Count(task.ToMove, "message"))

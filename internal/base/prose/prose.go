@@ -58,8 +58,14 @@ func seconds(d time.Duration) string {
 	return strconv.FormatFloat(float64(d.Milliseconds())/1000, 'f', -1, 64) + "s"
 }
 
-// ShortID returns enough of a message id or a request id to find it by.
-func ShortID(id string) string { return id[:min(len(id), 8)] }
+// ShortID returns enough of a message id or a request id to find it by. It cuts only a
+// UUID, since ids such as MessageID_1 differ at their ends.
+func ShortID(id string) string {
+	if len(id) != 36 {
+		return id
+	}
+	return id[:8]
+}
 
 // Width is how many characters a line of output aims to stay within.
 const Width = 100

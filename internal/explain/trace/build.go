@@ -19,6 +19,8 @@ type storyBuilder struct {
 	ended     map[receiveKey]*journal.Invocation
 	skew      journal.Skew // the latest that a step has reported
 	callSteps map[*Run]stepCount
+	runs      int // in the whole history
+	repeats   Repeats
 	// beforeRestart is how many of Receives came before the latest restart.
 	beforeRestart int
 }
@@ -43,6 +45,11 @@ func buildStory(history []mention) Story {
 		Receives: []Receive{}, Steps: make([]Step, 0, len(history)),
 	}}
 	t.callSteps = map[*Run]stepCount{}
+	for _, m := range history {
+		if m.Kind == journal.InvocationStarted {
+			t.runs++
+		}
+	}
 	t.begin(first.message.ID, first.Queue)
 	for _, m := range history {
 		t.take(m)
@@ -134,9 +141,9 @@ func (t *storyBuilder) restart(m mention) {
 func (t *storyBuilder) move(m mention) {
 	switch m.Kind {
 	case journal.DeadLettered:
-		t.queue = m.Target
+		t.queue, t.MovedTo = m.Target, append(t.MovedTo, m.Target)
 	case journal.Redriven:
-		t.NewIDs = append(t.NewIDs, m.message.NewID)
+		t.NewIDs, t.MovedTo = append(t.NewIDs, m.message.NewID), append(t.MovedTo, m.Target)
 		t.begin(m.message.NewID, m.Target)
 	case journal.Deleted, journal.Discarded, journal.RetentionExpired, journal.Purged, journal.Damaged, journal.DeliveryDenied:
 		t.queue = ""
@@ -180,6 +187,7 @@ func (t *storyBuilder) record(m mention, r *Receive) {
 		}
 		run := m.Invocation
 		r.Run.End, r.Run.Outcome, r.Run.Log, r.Run.CallsOmitted = m.Time, run.Outcome, run.Log, m.Count
+		r.Run.Duration, r.Run.InitDuration = HandlerTime(run).Seconds(), run.InitDuration.Seconds()
 		r.Run.Error = cmp.Or(run.ErrorMessage, run.ErrorType)
 		t.ended[keyOf(m)] = run
 	case journal.BatchAnswered:
@@ -203,6 +211,15 @@ func (t *storyBuilder) start(m mention) *Run {
 		}
 	}
 	return run
+}
+
+// HandlerTime returns how long an invocation ran, without its cold start. For one that
+// timed out it is the timeout, and leaves out the moment that it took to stop it.
+func HandlerTime(run *journal.Invocation) time.Duration {
+	if run.Outcome == journal.TimedOut {
+		return run.Timeout
+	}
+	return run.Duration
 }
 
 func runOf(m mention) *Run {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +20,29 @@ import (
 type Call struct {
 	At time.Time `json:"at"`
 	journal.Call
+	// Repeat is set if another run of the message had made the call. RepeatOf is
+	// the position, from 1, of that run's receive in the story.
+	Repeat   Repeat `json:"repeat,omitempty"`
+	RepeatOf int    `json:"repeat_of,omitempty"`
+	// Used and Result are the call in words. Used may hold a user's text.
+	Used   string `json:"used"`
+	Result string `json:"result"`
+	Tone   Tone   `json:"tone,omitempty"`
+}
+
+func describeCalls(calls []Call) {
+	for i := range calls {
+		c := &calls[i]
+		c.Used, c.Result, c.Tone = describeAccesses(&c.Call), describeResult(&c.Call), toneOf(&c.Call)
+	}
 }
 
 const (
 	// runsWithCalls is how many of a story's runs, from its last, have their calls looked up.
 	runsWithCalls = 50
-	// callSteps is how many of a run's calls get a step. As many failures again get one after that.
+	// callSteps is how many of a run's calls get a step. After those, as many failures and repeated writes get one.
 	callSteps = 20
+	allCalls  = math.MaxInt
 )
 
 // callsFunc returns the calls of the invocation that started with an event.
@@ -59,12 +76,16 @@ func (t *storyBuilder) call(m mention) {
 	if run.RequestID != m.RequestID { // a fault has run this receive twice
 		return
 	}
-	run.Calls = append(run.Calls, Call{m.Time, *m.Call})
+	call := Call{At: m.Time, Call: *m.Call}
+	if t.runs > 1 {
+		call.Repeat, call.RepeatOf = t.repeats.Add(Caller{Run: n, BatchSize: run.BatchSize, Queue: r.ARN}, m.Call)
+	}
+	run.Calls = append(run.Calls, call)
 	count := t.callSteps[run]
 	switch {
 	case isOwnStep(m.Call, r.ARN):
-	case count.shown < callSteps || count.shown < 2*callSteps && m.Call.Failed():
-		step := describeCall(m.Call)
+	case count.shown < callSteps || count.shown < 2*callSteps && call.standsOut():
+		step := t.describeCall(&call)
 		step.Time, step.Kind, step.Receive = m.Time, m.Kind, n
 		t.Steps = append(t.Steps, step)
 		count.shown++
@@ -97,29 +118,42 @@ func (t *storyBuilder) countOtherCalls(m mention, run *Run, receive int) {
 	t.Steps = append(t.Steps, Step{Time: m.Time, Kind: journal.CallMade, Receive: receive, Text: text})
 }
 
-func describeCall(c *journal.Call) Step {
-	step := Step{Text: "called " + DescribeCall(c)}
-	switch {
-	case c.Route == journal.Refused:
-		step.Tone = Bad
-	case c.Failed() || c.Late:
+func (c *Call) standsOut() bool { return c.Failed() || c.Repeat.IsWrite() }
+
+var repeatWords = map[Repeat]string{
+	CalledAgain:         "as in #%d",
+	MayHaveWrittenAgain: "as in #%d, perhaps for another message of the batch",
+	WroteAgain:          "REPEATS the write of #%d",
+}
+
+func (t *storyBuilder) describeCall(c *Call) Step {
+	step := Step{Text: "called " + DescribeCall(&c.Call), Tone: toneOf(&c.Call), Repeat: c.Repeat}
+	if c.Repeat != "" {
+		step.Text += "; " + fmt.Sprintf(repeatWords[c.Repeat], t.Receives[c.RepeatOf-1].Count)
+	}
+	if c.Repeat.IsWrite() {
 		step.Tone = Warning
 	}
 	return step
 }
 
+func toneOf(c *journal.Call) Tone {
+	switch {
+	case c.Route == journal.Refused:
+		return Bad
+	case c.Failed() || c.Late:
+		return Warning
+	}
+	return ""
+}
+
 // DescribeCall says what a call used and how it ended, as in
 // `dynamodb GetItem orders {"id":"7"}: ok in 2ms`. It may hold a user's text.
 func DescribeCall(c *journal.Call) string {
-	const shown = 3
-	var used []string
-	for _, a := range c.Accesses[:min(len(c.Accesses), shown)] {
-		used = append(used, describeAccess(a))
-	}
-	if others := len(c.Accesses) - shown; others > 0 {
-		used = append(used, prose.Count(others, "other resource"))
-	}
-	what := strings.TrimSpace(c.Service + " " + c.Action + " " + strings.Join(used, ", "))
+	return strings.TrimSpace(c.Service+" "+c.Action+" "+describeAccesses(c)) + ": " + describeResult(c)
+}
+
+func describeResult(c *journal.Call) string {
 	outcome := "ok"
 	if c.Status >= 400 {
 		outcome = cmp.Or(c.Error, "status "+strconv.Itoa(c.Status))
@@ -130,7 +164,7 @@ func DescribeCall(c *journal.Call) string {
 	case c.ReplyLost:
 		outcome = "its reply was lost"
 	default:
-		outcome += " in " + prose.Duration(c.Duration)
+		outcome += " in " + prose.Elapsed(c.Duration)
 	}
 	if c.Route != journal.BuiltIn && c.Route != journal.Refused {
 		outcome += ", " + string(c.Route)
@@ -138,7 +172,19 @@ func DescribeCall(c *journal.Call) string {
 	if c.Late {
 		outcome += ", after the invocation had ended"
 	}
-	return what + ": " + outcome
+	return outcome
+}
+
+func describeAccesses(c *journal.Call) string {
+	const shown = 3
+	var used []string
+	for _, a := range c.Accesses[:min(len(c.Accesses), shown)] {
+		used = append(used, describeAccess(a))
+	}
+	if others := len(c.Accesses) - shown; others > 0 {
+		used = append(used, prose.Count(others, "other resource"))
+	}
+	return strings.Join(used, ", ")
 }
 
 func describeAccess(a journal.Access) string {
@@ -156,11 +202,16 @@ func describeAccess(a journal.Access) string {
 	return strings.Join(words, " ")
 }
 
-// keepFirstCalls leaves each run at most n calls, and counts the others as omitted.
-func (s *Story) keepFirstCalls(n int) {
-	for _, r := range s.Receives {
-		if run := r.Run; run != nil && len(run.Calls) > n {
-			run.Calls, run.CallsOmitted = slices.Clone(run.Calls[:n]), run.CallsOmitted+len(run.Calls)-n
+// keepCalls keeps the first n calls and up to n more that stand out, and counts the others as omitted.
+func (r *Run) keepCalls(n int) {
+	if len(r.Calls) <= n {
+		return
+	}
+	kept := slices.Clone(r.Calls[:n])
+	for i := n; i < len(r.Calls) && len(kept) < 2*n; i++ {
+		if r.Calls[i].standsOut() {
+			kept = append(kept, r.Calls[i])
 		}
 	}
+	r.Calls, r.CallsOmitted = kept, r.CallsOmitted+len(r.Calls)-len(kept)
 }

@@ -53,7 +53,7 @@ func (p *page) chart(s *Story) {
 			legend = append(legend, string(key.mark)+" "+key.text)
 		}
 	}
-	fmt.Fprintf(p, "%*s%s\n", stepMargin, "", p.Paint(prose.Faint, prose.Duration(to.Sub(from))+" in all   "+strings.Join(legend, "   ")))
+	fmt.Fprintf(p, "%*s%s\n", stepMargin, "", p.Paint(prose.Faint, prose.Elapsed(to.Sub(from))+" in all   "+strings.Join(legend, "   ")))
 }
 
 func (r *Receive) row(from, to time.Time) []rune {

@@ -68,7 +68,7 @@ func describe(m mention, r *Receive) Step {
 	case journal.InvocationEnded:
 		return describeEnd(m, r.Run)
 	case journal.InvocationOverran:
-		return newStep(Warning, "the handler returned %s after its timeout; its result was discarded", prose.Duration(m.Duration))
+		return newStep(Warning, "the handler returned %s after its timeout; its result was discarded", prose.Elapsed(m.Duration))
 	case journal.BatchAnswered:
 		return describeVerdict(m)
 	}
@@ -85,7 +85,7 @@ func (m mention) actor() string {
 	return "a client"
 }
 
-func (m mention) hiddenFor() string { return prose.Duration(m.message.VisibleAt.Sub(m.Time)) }
+func (m mention) hiddenFor() string { return prose.Elapsed(m.message.VisibleAt.Sub(m.Time)) }
 
 func describeSend(m mention) Step {
 	step := newStep("", "sent to %s", arn.Name(m.Queue))
@@ -117,7 +117,7 @@ func DescribeSkew(skew journal.Skew, offset time.Duration) string {
 	if skew == journal.SkewRejected {
 		cause = "sluice's clock is %s ahead, and other hosts go by the real time"
 	}
-	return fmt.Sprintf("it may have failed because "+cause+"; sluice run --real-time skips nothing", prose.Duration(offset))
+	return fmt.Sprintf("it may have failed because "+cause+"; sluice run --real-time skips nothing", prose.Elapsed(offset))
 }
 
 func describeReceive(m mention) Step {
@@ -208,15 +208,15 @@ func describeStart(m mention, run *Run) Step {
 }
 
 func describeEnd(m mention, run *Run) (step Step) {
-	took := prose.Duration(m.Invocation.Duration)
+	took := prose.Elapsed(m.Invocation.Duration)
 	if init := m.Invocation.InitDuration; init > 0 {
-		took += " and a cold start of " + prose.Duration(init)
+		took += " and a cold start of " + prose.Elapsed(init)
 	}
 	switch run.Outcome {
 	case journal.Returned:
 		step = newStep("", "returned after %s", took)
 	case journal.TimedOut:
-		step = newStep(Bad, "timed out at %s", prose.Duration(m.Invocation.Timeout))
+		step = newStep(Bad, "timed out at %s", prose.Elapsed(m.Invocation.Timeout))
 	case journal.InitFailed:
 		step = newStep(Bad, "failed to start: %s", run.Error)
 	case journal.Interrupted:

@@ -1,24 +1,53 @@
 package trace
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/base/search"
 	"github.com/sluice/sluice/journal"
 )
 
-// MaxMatches is the most stories that [Find] returns.
+// MaxMatches is the most stories that one [Result] has.
 const MaxMatches = 20
 
-// Result is the answer to a search.
+// Result is a page of the answer to a search.
 type Result struct {
 	Query   string  `json:"query"`
-	Matches []Story `json:"matches"`        // oldest first
-	More    bool    `json:"more,omitempty"` // some matches were left out
-	// Next is the value of after with which [FindSome] continues, or 0 if it reached the end.
-	Next uint64 `json:"next,omitempty"`
+	Matches []Story `json:"matches"`        // newest first
+	More    bool    `json:"more,omitempty"` // an older message is known to match too
+	// Next is where [FindSome] continues. It is zero if the search has reached the end.
+	Next Cursor `json:"next,omitzero"`
 	Cut
+}
+
+// Cursor is a place in a search, which goes from the newest event to the oldest. The
+// zero Cursor is the start. Its text means nothing to a client.
+type Cursor struct {
+	newest uint64 // the Seq at which the search began
+	seq    uint64 // of the event at which it continues
+	unread int    // how many of that event's messages, from its first, are left to read
+}
+
+const cursorFormat = "%d-%d-%d"
+
+// MarshalText implements [encoding.TextMarshaler].
+func (c Cursor) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+func (c Cursor) String() string { return fmt.Sprintf(cursorFormat, c.newest, c.seq, c.unread) }
+
+// UnmarshalText implements [encoding.TextUnmarshaler]. It takes "" for the start.
+func (c *Cursor) UnmarshalText(text []byte) error {
+	*c = Cursor{}
+	_, err := fmt.Sscanf(string(text), cursorFormat, &c.newest, &c.seq, &c.unread)
+	if len(text) > 0 && (err != nil || c.unread < 0 || c.String() != string(text)) {
+		return fmt.Errorf("%q is not a place in a search", text)
+	}
+	return nil
 }
 
 // Cut describes the events that are missing from the start of a sequence. It is zero if none are.
@@ -38,78 +67,140 @@ func CutOf(events iter.Seq[journal.Event]) Cut {
 	return Cut{}
 }
 
-// Find returns the messages whose id starts with query, or whose body has it in
-// the part that the journal keeps. A whole id or a whole body rules out looser matches.
+// Find returns the latest messages whose id starts with query, or whose body has it in the part
+// that the journal keeps. It ignores case and white space. A whole id or an exact body rules out
+// looser matches.
 func Find(j *journal.Journal, query string) Result {
-	return FindSome(j, query, 0, func() bool { return false })
+	return FindSome(j, query, Cursor{}, func() bool { return false })
 }
 
-// FindSome is Find for a caller that cannot wait. It searches the events whose
-// Seq is above after, and returns what it has as soon as late returns true.
-func FindSome(j *journal.Journal, query string, after uint64, late func() bool) Result {
-	r := Result{Query: query, Matches: []Story{}, Cut: CutOf(j.Events(0))}
-	bulk := bulkEvents{}
-	for _, kind := range bulkKinds {
-		for e := range j.Mentioning(string(kind)) {
-			if e.Kind == kind {
-				bulk.add(e)
+// FindSome is Find from a cursor on, and returns what it has soon after late returns true.
+// The pages of a search have each match once, whatever is recorded between them.
+func FindSome(j *journal.Journal, query string, from Cursor, late func() bool) Result {
+	f := finder{journal: j, listed: map[string]bool{}, Result: Result{Query: query, Matches: []Story{}, Cut: CutOf(j.Events(0))}}
+	trimmed := strings.TrimSpace(query)
+	for _, id := range slices.Compact([]string{trimmed, strings.ToLower(trimmed)}) {
+		if f.has(journal.WithID(id), func(m *journal.Message) bool { return m.ID == id }) {
+			if history := historyOf(id, f.mentions); len(history) > 0 {
+				f.list(history)
 			}
+			return f.Result
 		}
 	}
-	done := map[string]bool{}
-	var ids []string
-	ids, r.Next = search(j.MentioningAfter(after, query), query, late)
-	for _, id := range ids {
-		if done[id] {
+	f.choose(query)
+	f.Next = f.search(from, late)
+	return f.Result
+}
+
+// finder makes one page of a search.
+type finder struct {
+	Result
+	journal *journal.Journal
+	filter  journal.Filter
+	matches func(*journal.Message) bool
+	listed  map[string]bool // the ids of messages on this page or an earlier one
+	bulk    bulkEvents      // read for the first match
+}
+
+// choose decides what counts as a match.
+func (f *finder) choose(query string) {
+	for _, body := range slices.Compact([]string{query, strings.TrimSpace(query)}) {
+		f.filter, f.matches = journal.WithBody(body), func(m *journal.Message) bool { return m.Body == body }
+		if f.has(f.filter, f.matches) {
+			return
+		}
+	}
+	text := search.New(query)
+	f.filter, f.matches = text.InBytes, func(m *journal.Message) bool { return text.Starts(m.ID) || text.In(m.Body) }
+}
+
+func (f *finder) has(filter journal.Filter, matches func(*journal.Message) bool) bool {
+	for e := range f.journal.Matching(0, filter) {
+		if slices.ContainsFunc(e.Messages, func(m journal.Message) bool { return matches(&m) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// search lists matches until the page is full or late returns true, and returns where to continue.
+func (f *finder) search(from Cursor, late func() bool) Cursor {
+	oldest, newest := f.journal.Span()
+	newest = cmp.Or(from.newest, newest)
+	start := newest
+	if from.unread > 0 {
+		start = from.seq
+	} else if from.seq > 0 {
+		start = from.seq - 1
+	}
+	for first, events := range f.journal.MatchingBackward(start, f.filter) {
+		for _, e := range events {
+			if e.Seq == from.seq {
+				e.Messages = e.Messages[:min(from.unread, len(e.Messages))]
+			}
+			if unread, stopped := f.read(&e, newest, late); stopped {
+				return Cursor{newest, e.Seq, unread}
+			}
+		}
+		if first > oldest && late() {
+			return Cursor{newest, first, 0}
+		}
+	}
+	return Cursor{}
+}
+
+// read lists an event's matches, from its last message to its first.
+func (f *finder) read(e *journal.Event, newest uint64, late func() bool) (unread int, stopped bool) {
+	for i := len(e.Messages) - 1; i >= 0; i-- {
+		m := &e.Messages[i]
+		if f.listed[m.ID] || !f.matches(m) {
 			continue
 		}
-		if r.More = len(r.Matches) == MaxMatches || len(r.Matches) > 0 && late(); r.More {
-			break
+		if len(f.listed) > 0 && late() {
+			return i + 1, true
 		}
-		story, ok := follow(id, func(id string) []mention { return filterMentions(j.Mentioning(id), id) }, j.Calls, bulk)
-		if !ok {
-			continue // dropped since the search
+		history := historyOf(m.ID, func(id string) []mention {
+			if id == m.ID && e.Kind == journal.Sent { // nothing mentions a message before its send
+				return f.mentionsAfter(e.Seq-1, id)
+			}
+			return f.mentions(id)
+		})
+		// A message is listed at its last mention that matches, so an earlier page may have it.
+		isListed := len(history) > 0 && f.listed[history[0].message.ID]
+		for _, other := range history {
+			f.listed[other.message.ID] = true
+			isListed = isListed || e.Seq < other.Seq && other.Seq <= newest && f.matches(other.message)
 		}
-		r.Matches = append(r.Matches, story)
-		story.mark(done)
+		switch {
+		case isListed || len(history) == 0: // the journal may have dropped it since
+		case len(f.Matches) == MaxMatches:
+			f.More = true
+			return i + 1, true
+		default:
+			f.list(history)
+		}
 	}
-	return r
+	return 0, false
 }
 
-// search returns the ids that match best. It stops once it has enough, or when late
-// returns true; then next is the Seq of the last event that it read.
-func search(events iter.Seq[journal.Event], query string, late func() bool) (ids []string, next uint64) {
-	const enough = 50 * MaxMatches
-	var whole, loose []string
-	seen := map[string]bool{}
-	for e := range events {
-		for i := range e.Messages {
-			switch m := &e.Messages[i]; {
-			case m.ID == query:
-				return []string{query}, 0
-			case seen[m.ID]:
-			case m.Body == query && query != "":
-				whole, seen[m.ID] = append(whole, m.ID), true
-			case strings.HasPrefix(m.ID, query) || strings.Contains(m.Body, query):
-				loose, seen[m.ID] = append(loose, m.ID), true
+func (f *finder) list(history []mention) {
+	if f.bulk == nil {
+		f.bulk = bulkEvents{}
+		for _, kind := range bulkKinds {
+			for e := range f.journal.Matching(0, journal.WithText(string(kind))) {
+				if e.Kind == kind {
+					f.bulk.add(e)
+				}
 			}
 		}
-		if len(seen) >= enough {
-			break
-		} else if late() {
-			next = e.Seq
-			break
-		}
 	}
-	if len(whole) > 0 {
-		return whole, next
-	}
-	return loose, next
+	f.Matches = append(f.Matches, storyOf(history, f.journal.Calls, f.bulk, allCalls))
 }
 
-// filterMentions returns the mentions of one id.
-func filterMentions(events iter.Seq[journal.Event], id string) (found []mention) {
-	for e := range events {
+func (f *finder) mentions(id string) []mention { return f.mentionsAfter(0, id) }
+
+func (f *finder) mentionsAfter(seq uint64, id string) (found []mention) {
+	for e := range f.journal.Matching(seq, journal.WithText(id)) {
 		for i := range e.Messages {
 			if m := &e.Messages[i]; m.ID == id || m.NewID == id {
 				found = append(found, mention{new(e), m})

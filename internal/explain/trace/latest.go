@@ -10,6 +10,9 @@ import (
 // Latest returns, oldest first, the stories of the n messages that events
 // mention last, of those that keep accepts. It builds no more stories than it
 // needs, and reports whether it left any out. The result is never nil.
+//
+// Every message of a batch has the batch's calls, so a run keeps only its first ones. Of
+// them, keep is shown just the first that went wrong.
 func Latest(events iter.Seq[journal.Event], n int, keep func(*Story) bool) (stories []Story, more bool) {
 	x := indexOf(events)
 	last := func(id string) mention { return x.byID[id][len(x.byID[id])-1] }
@@ -20,16 +23,19 @@ func Latest(events iter.Seq[journal.Event], n int, keep func(*Story) bool) (stor
 		if done[id] {
 			continue
 		}
-		story, ok := follow(id, x.mentions, x.callsOf, x.bulk)
+		history := historyOf(id, x.mentions)
+		if len(history) == 0 {
+			continue
+		}
+		story := storyOf(history, x.firstProblemOf, x.bulk, callSteps)
 		story.mark(done)
-		if !ok || !keep(&story) {
+		if !keep(&story) {
 			continue
 		}
 		if more = len(kept) == n; more {
 			break
 		}
-		story.keepFirstCalls(callSteps) // every message of a batch has the same ones
-		kept[story.ID] = story
+		kept[story.ID] = storyOf(history, x.callsOf, x.bulk, callSteps)
 	}
 	stories = make([]Story, 0, len(kept))
 	for _, id := range x.ids {

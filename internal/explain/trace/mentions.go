@@ -11,7 +11,11 @@ import (
 // Of returns the story of the message that has or had an id, if events mention it.
 func Of(id string, events iter.Seq[journal.Event]) (story Story, ok bool) {
 	x := indexOf(events)
-	return follow(id, x.mentions, x.callsOf, x.bulk)
+	history := historyOf(id, x.mentions)
+	if len(history) == 0 {
+		return Story{}, false
+	}
+	return storyOf(history, x.callsOf, x.bulk, allCalls), true
 }
 
 // mention is one message's part in an event. A purge or a restart has no message.
@@ -27,17 +31,23 @@ type index struct {
 	ids   []string // in order of first mention
 	byID  map[string][]mention
 	calls map[string][]journal.Event // by request id
-	bulk  bulkEvents
+	// firstProblems has the first call of each request that failed or was late.
+	firstProblems map[string][]journal.Event
+	bulk          bulkEvents
 }
 
 func indexOf(events iter.Seq[journal.Event]) *index {
-	x := &index{byID: map[string][]mention{}, calls: map[string][]journal.Event{}, bulk: bulkEvents{}}
+	x := &index{byID: map[string][]mention{}, bulk: bulkEvents{}}
+	x.calls, x.firstProblems = map[string][]journal.Event{}, map[string][]journal.Event{}
 	for e := range events {
 		if slices.Contains(bulkKinds, e.Kind) {
 			x.bulk.add(e)
 		}
 		if e.Call != nil {
 			x.calls[e.RequestID] = append(x.calls[e.RequestID], e)
+			if toneOf(e.Call) != "" && x.firstProblems[e.RequestID] == nil {
+				x.firstProblems[e.RequestID] = []journal.Event{e}
+			}
 		}
 		for i := range e.Messages {
 			m := mention{&e, &e.Messages[i]}
@@ -60,6 +70,10 @@ func (x *index) mentions(id string) []mention { return x.byID[id] }
 
 func (x *index) callsOf(started *journal.Event) iter.Seq[journal.Event] {
 	return slices.Values(x.calls[started.RequestID])
+}
+
+func (x *index) firstProblemOf(started *journal.Event) iter.Seq[journal.Event] {
+	return slices.Values(x.firstProblems[started.RequestID])
 }
 
 // bulkEvents are those that touch messages without naming them, oldest first.
@@ -90,9 +104,8 @@ func (b bulkEvents) affecting(history []mention) (found []mention) {
 	return found
 }
 
-// follow builds the story of an id, and of those that redrives link it to.
-func follow(id string, mentionsOf func(id string) []mention, callsOf callsFunc, bulk bulkEvents) (Story, bool) {
-	var history []mention
+// historyOf returns, in order, the mentions of an id and of those that redrives link it to.
+func historyOf(id string, mentionsOf func(id string) []mention) (history []mention) {
 	for ids, i := []string{id}, 0; i < len(ids); i++ {
 		for _, m := range mentionsOf(ids[i]) {
 			if m.message.ID == ids[i] {
@@ -105,13 +118,22 @@ func follow(id string, mentionsOf func(id string) []mention, callsOf callsFunc, 
 			}
 		}
 	}
-	if len(history) == 0 {
-		return Story{}, false
-	}
 	slices.SortStableFunc(history, bySeq)
+	return history
+}
+
+// storyOf builds the story of a history that is not empty. Each run keeps about mostCalls of its calls.
+func storyOf(history []mention, callsOf callsFunc, bulk bulkEvents, mostCalls int) Story {
 	history = slices.Concat(history, bulk.affecting(history), callsDuring(history, callsOf))
 	slices.SortStableFunc(history, bySeq)
-	return buildStory(history), true
+	story := buildStory(history)
+	for _, r := range story.Receives {
+		if r.Run != nil {
+			r.Run.keepCalls(mostCalls)
+			describeCalls(r.Run.Calls)
+		}
+	}
+	return story
 }
 
 // mark adds every id that the message has had to a set.

@@ -1,6 +1,7 @@
 package trace_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -8,21 +9,70 @@ import (
 	"github.com/sluice/sluice/journal"
 )
 
-func TestASearchThatIsAlwaysLateStillGetsToTheEnd(t *testing.T) {
-	j, _ := journal.New(nil, journal.DefaultLimit) // only a store can fail
-	for _, body := range []string{"red apple", "pear", "green apple"} {
-		j.Record(journal.Event{Kind: journal.Sent, Messages: []journal.Message{{ID: "id of " + body, Body: body}}})
-	}
-	var found []string
-	calls := 0
-	for after, more := uint64(0), true; more; calls++ {
-		r := trace.FindSome(j, "apple", after, func() bool { return true })
-		for _, story := range r.Matches {
-			found = append(found, story.Body)
+// bodiesOnEveryPage follows a search to its end, and calls between after each page.
+func bodiesOnEveryPage(t *testing.T, j *journal.Journal, query string, late bool, between func()) (bodies []string) {
+	for from := (trace.Cursor{}); ; between() {
+		page := trace.FindSome(j, query, from, func() bool { return late })
+		for _, story := range page.Matches {
+			bodies = append(bodies, story.Body)
 		}
-		after, more = r.Next, r.Next != 0
+		if page.Next == (trace.Cursor{}) {
+			return bodies
+		}
+		if err := from.UnmarshalText([]byte(page.Next.String())); err != nil {
+			t.Fatal(err)
+		}
 	}
-	if want := []string{"red apple", "green apple"}; !slices.Equal(found, want) || calls != 4 {
-		t.Errorf("%d calls found %q, want 4 to find %q", calls, found, want)
+}
+
+func TestThePagesOfASearchHaveEachMatchOnce(t *testing.T) {
+	for _, query := range []string{"ORDER ", "000000"} { // in each body, and at the start of each id
+		for _, late := range []bool{false, true} {
+			j, _ := journal.New(nil, 1<<20) // only a store can fail
+			var want []string
+			for n := range 90 {
+				if n%45 == 0 {
+					record(j, n, 45, journal.Invocation{Outcome: journal.Returned})
+				}
+				want = append(want, fmt.Sprint("order ", n))
+			}
+			slices.Reverse(want)
+			oldest := []journal.Message{{ID: "00000000-0000-4000-8000-000000000000"}}
+			got := bodiesOnEveryPage(t, j, query, late, func() { j.Record(journal.Event{Kind: journal.DeleteMissed, Messages: oldest}) })
+			if !slices.Equal(got, want) {
+				t.Errorf("%q (late: %v) finds %q", query, late, got)
+			}
+		}
+	}
+}
+
+func TestARedrivenMessageIsOnOnePageOnly(t *testing.T) {
+	j, _ := journal.New(nil, journal.DefaultLimit)
+	const messages = trace.MaxMatches + 5
+	for n := range messages {
+		j.Record(journal.Event{Kind: journal.Sent, Messages: []journal.Message{{ID: fmt.Sprint("a", n), Body: "red apple"}}})
+	}
+	for n := range messages {
+		j.Record(journal.Event{Kind: journal.Sent, Messages: []journal.Message{{ID: fmt.Sprint("b", n), Body: "red apple"}}})
+		j.Record(journal.Event{Kind: journal.Redriven, Messages: []journal.Message{{ID: fmt.Sprint("a", n), NewID: fmt.Sprint("b", n)}}})
+	}
+	if got := bodiesOnEveryPage(t, j, "apple", false, func() {}); len(got) != messages {
+		t.Errorf("the pages have %d matches, want %d", len(got), messages)
+	}
+}
+
+func TestAnExactBodyIsFoundBehindManyLooserMatches(t *testing.T) {
+	j, _ := journal.New(nil, journal.DefaultLimit)
+	record(j, 0, 2000, journal.Invocation{Outcome: journal.Returned})
+	if r := trace.Find(j, "order 1 "); len(r.Matches) != 1 || r.Matches[0].Body != "order 1" {
+		t.Errorf("found %d matches", len(r.Matches))
+	}
+}
+
+func TestTextThatIsNoCursorIsRefused(t *testing.T) {
+	for _, text := range []string{"7", "1-2-3x", "1-2--3", "next"} {
+		if new(trace.Cursor).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%q is taken", text)
+		}
 	}
 }

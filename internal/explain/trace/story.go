@@ -14,9 +14,11 @@ type Story struct {
 	NewIDs []string `json:"new_ids,omitempty"` // one for each redrive
 	Queue  string   `json:"queue"`             // the name of the first queue that it was in
 	ARN    string   `json:"arn"`               // of that queue
-	Group  string   `json:"group,omitempty"`
-	Body   string   `json:"body"` // at most journal.MaxBody bytes
-	Size   int      `json:"size"`
+	// MovedTo has the ARN of the queue that each dead-lettering or redrive took it to.
+	MovedTo []string `json:"moved_to,omitempty"`
+	Group   string   `json:"group,omitempty"`
+	Body    string   `json:"body"` // at most journal.MaxBody bytes
+	Size    int      `json:"size"`
 	// Partial says that the story does not begin with the send, so it has no Body.
 	Partial bool `json:"partial,omitempty"`
 
@@ -51,6 +53,9 @@ type Run struct {
 	Start     time.Time `json:"start"`
 	End       time.Time `json:"end,omitzero"` // zero while it runs
 	BatchSize int       `json:"batch_size"`
+	// Duration is its [HandlerTime], and InitDuration its cold start. Both are in seconds, and set at its end.
+	Duration     float64 `json:"duration,omitempty"`
+	InitDuration float64 `json:"init_duration,omitempty"`
 	// Mates are the ids of the others in the batch, up to MaxMates.
 	Mates []string `json:"mates,omitempty"`
 	// Duplicate says that another run was under way or had succeeded, and
@@ -80,6 +85,7 @@ type Step struct {
 	// Receive is the position, from 1, of the step's receive in Receives, or 0.
 	Receive int    `json:"receive,omitempty"`
 	Tone    Tone   `json:"tone,omitempty"`
+	Repeat  Repeat `json:"repeat,omitempty"` // of a call
 	Text    string `json:"text"`
 	Log     string `json:"log,omitempty"`
 }

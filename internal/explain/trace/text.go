@@ -29,6 +29,15 @@ func (r Result) WriteText(w io.Writer, color bool) error {
 	return err
 }
 
+// WritePage is WriteText for the command trace. It also says how to list the next matches.
+func (r Result) WritePage(w io.Writer, color bool) error {
+	if err := r.WriteText(w, color); err != nil || !r.More {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "\nFor older matches, repeat the command with --after %s\n", r.Next)
+	return err
+}
+
 // Err says why nothing was found, or is nil if something was.
 func (r Result) Err() error {
 	if len(r.Matches) > 0 {
@@ -79,11 +88,11 @@ func (s *Story) counts() string {
 }
 
 func (p *page) list(r Result) {
-	number := strconv.Itoa(len(r.Matches))
 	if r.More {
-		number = "More than " + number
+		fmt.Fprintf(p, "More than %d messages match %q, and these are the latest. Trace one by its id:\n\n", len(r.Matches), r.Query)
+	} else {
+		fmt.Fprintf(p, "%d messages match %q. Trace one by its id:\n\n", len(r.Matches), r.Query)
 	}
-	fmt.Fprintf(p, "%s messages match %q. Trace one by its id:\n\n", number, r.Query)
 	queueWidth, countsWidth := 0, 0
 	for i := range r.Matches {
 		queueWidth, countsWidth = max(queueWidth, len(r.Matches[i].Queue)), max(countsWidth, len(r.Matches[i].counts()))

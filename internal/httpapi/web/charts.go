@@ -29,6 +29,8 @@ type FunctionWork struct {
 	Errors      []int     `json:"errors"`
 	Throttles   []int     `json:"throttles"`
 	Longest     []float64 `json:"longest"` // in seconds
+	// FailedMessages are those that failed in invocations that returned, which are not Errors.
+	FailedMessages []int `json:"failed_messages"`
 }
 
 // depth is how a queue's depth moved in one step, from where the step began.
@@ -41,8 +43,8 @@ func (d *depth) add(messages int) {
 
 // work is what a function did in one step.
 type work struct {
-	invocations, errors, throttles int
-	longest                        time.Duration
+	invocations, errors, throttles, failedMessages int
+	longest                                        time.Duration
 }
 
 func (w *work) add(run *journal.Invocation) {
@@ -50,6 +52,12 @@ func (w *work) add(run *journal.Invocation) {
 	w.longest = max(w.longest, run.Duration)
 	if run.Outcome != journal.Returned {
 		w.errors++
+	}
+}
+
+func (w *work) addAnswer(e *journal.Event) {
+	if e.Reason != journal.FunctionFailed {
+		w.failedMessages += answeredBatch(e).FailedMessages
 	}
 }
 
@@ -135,5 +143,7 @@ func (r *recent) workOf(function string) FunctionWork {
 		Errors:      convertAll(points, func(w work) int { return w.errors }),
 		Throttles:   convertAll(points, func(w work) int { return w.throttles }),
 		Longest:     convertAll(points, func(w work) float64 { return w.longest.Seconds() }),
+
+		FailedMessages: convertAll(points, func(w work) int { return w.failedMessages }),
 	}
 }

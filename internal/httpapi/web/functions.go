@@ -23,6 +23,7 @@ type Invoked struct {
 	Response  string          `json:"response"`
 	Duration  float64         `json:"duration"` // in seconds
 	Log       string          `json:"log"`
+	Batch
 }
 
 func (s Server) invoke(r *http.Request, in Invoke) (Invoked, error) {
@@ -35,5 +36,8 @@ func (s Server) invoke(r *http.Request, in Invoke) (Invoked, error) {
 		return Invoked{RequestID: id}, err
 	}
 	result, err := s.Functions.Invoke(r.Context(), request)
-	return Invoked{result.RequestID, result.Outcome, result.Failed, string(result.Payload), result.Duration.Seconds(), result.Log}, err
+	return Invoked{
+		RequestID: result.RequestID, Outcome: result.Outcome, Failed: result.Failed, Response: string(result.Payload),
+		Duration: result.Duration.Seconds(), Log: result.Log, Batch: directBatch(request.Payload, result.Payload),
+	}, err
 }

@@ -30,7 +30,7 @@ type record struct {
 	journal.Invocation
 	requestID, queue string
 	end              time.Time
-	messages         int
+	batch            Batch
 }
 
 func (r *record) size() int {
@@ -38,7 +38,7 @@ func (r *record) size() int {
 }
 
 func (h *history) add(e *journal.Event) {
-	r := record{*e.Invocation, e.RequestID, e.Queue, e.Time, len(e.Messages)}
+	r := record{*e.Invocation, e.RequestID, e.Queue, e.Time, Batch{Messages: len(e.Messages)}}
 	if e.Mapping == "" { // the caller may reuse its buffers, which a mapping never does
 		r.Payload, r.Response = bytes.Clone(r.Payload), bytes.Clone(r.Response)
 	}
@@ -56,6 +56,20 @@ func (h *history) add(e *journal.Event) {
 	}
 	for h.size > historyBytes {
 		h.dropOldest(h.largest())
+	}
+}
+
+// answer adds a mapping's verdict to the invocation that it is about, which has just ended.
+func (h *history) answer(e *journal.Event) {
+	own := h.functions[e.Function]
+	if own == nil {
+		return
+	}
+	for i := len(own.kept) - 1; i >= 0; i-- {
+		if own.kept[i].requestID == e.RequestID {
+			own.kept[i].batch = answeredBatch(e)
+			return
+		}
 	}
 }
 

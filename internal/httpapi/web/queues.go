@@ -25,6 +25,8 @@ type Messages struct {
 	Messages []Message `json:"messages"`
 	// Next is the after parameter for the next page, or 0 if the queue has no more.
 	Next uint64 `json:"next,omitempty"`
+	// More says that the next page is known to have a message. If only Next is set, the search ran out of time.
+	More bool `json:"more,omitempty"`
 }
 
 // Message is a message that is in a queue.
@@ -37,6 +39,7 @@ type Message struct {
 	Group            string           `json:"group,omitempty"`
 	SentAt           time.Time        `json:"sent_at"`
 	VisibleAt        time.Time        `json:"visible_at"`
+	TraceHeader      string           `json:"trace_header,omitempty"`
 	DeadLetterSource string           `json:"dead_letter_source,omitempty"`
 }
 
@@ -53,24 +56,39 @@ func (s Server) peek(r *http.Request, q *queue.Queue, _ none) (Messages, error) 
 	if !slices.Contains([]queue.Phase{"", queue.Visible, queue.InFlight, queue.Delayed}, options.Phase) {
 		return Messages{}, awserr.Invalid("state is %q; choose visible, in-flight or delayed", options.Phase)
 	}
-	page := Messages{Now: s.Clock.Now(), Messages: []Message{}}
+	page := Messages{Now: s.Clock.Now()}
 	deadline := s.Clock.Wall().Add(searchTime)
-	for more := true; more; options.After = page.Next {
-		options.Max = wanted - len(page.Messages)
-		found, next, err := q.Peek(options)
-		if err != nil {
-			return Messages{}, err
-		}
-		page.Messages, page.Next = append(page.Messages, convertAll(found, messageOf)...), next
-		more = next != 0 && len(page.Messages) < wanted && s.Clock.Wall().Before(deadline)
+	inTime := func() bool { return s.Clock.Wall().Before(deadline) }
+	found, next, err := collect(q, options, wanted, inTime)
+	page.Messages, page.Next = convertAll(found, messageOf), next
+	if err != nil || next == 0 || len(found) < wanted {
+		return page, err
 	}
-	return page, nil
+	// Look one further, so that Next does not lead to an empty page.
+	options.After = next
+	found, next, err = collect(q, options, 1, inTime)
+	if page.More = len(found) > 0; !page.More {
+		page.Next = next
+	}
+	return page, err
+}
+
+// collect peeks until it has n messages, the queue ends or the time is up.
+func collect(q *queue.Queue, options queue.PeekOptions, n int, inTime func() bool) (all []queue.Peeked, next uint64, err error) {
+	for {
+		options.Max = n - len(all)
+		found, next, err := q.Peek(options)
+		all, options.After = append(all, found...), next
+		if err != nil || next == 0 || len(all) == n || !inTime() {
+			return all, next, err
+		}
+	}
 }
 
 func messageOf(m queue.Peeked) Message {
 	return Message{
 		ID: m.ID, State: m.Phase, ReceiveCount: m.ReceiveCount, Body: m.Body, Attributes: m.Attributes, Group: m.GroupID,
-		SentAt: m.SentAt, VisibleAt: m.VisibleAt, DeadLetterSource: arn.Name(m.DeadLetterSource),
+		SentAt: m.SentAt, VisibleAt: m.VisibleAt, DeadLetterSource: arn.Name(m.DeadLetterSource), TraceHeader: m.TraceHeader,
 	}
 }
 
@@ -93,50 +111,4 @@ func purge(r *http.Request, q *queue.Queue, _ none) (Queue, error) {
 func discard(r *http.Request, q *queue.Queue, _ none) (Queue, error) {
 	err := q.Discard(r.Context(), chi.URLParam(r, "message"))
 	return queueOf(q), err
-}
-
-// Redrive asks for a dead-letter queue's messages to be moved.
-type Redrive struct {
-	To        string `json:"to,omitempty"` // the default is where each came from
-	PerSecond int    `json:"per_second,omitempty"`
-}
-
-func (s Server) redrive(r *http.Request, q *queue.Queue, request Redrive) (queue.MoveTask, error) {
-	if dlq := q.Settings().Redrive.DeadLetterTargetARN; dlq != "" && len(q.DeadLetterSources()) == 0 {
-		return queue.MoveTask{}, awserr.Invalid("%s is not a dead-letter queue; redrive %s, which is its own", q.Name(), arn.Name(dlq))
-	}
-	if request.To != "" {
-		destination, err := intake.FindQueue(s.Queues, s.Resolve(request.To))
-		if err != nil {
-			return queue.MoveTask{}, err
-		}
-		request.To = destination.ARN()
-	}
-	if _, err := q.StartMove(r.Context(), request.To, request.PerSecond); err != nil {
-		return queue.MoveTask{}, err
-	}
-	return latestTask(q)
-}
-
-func redriveProgress(_ *http.Request, q *queue.Queue, _ none) (queue.MoveTask, error) {
-	return latestTask(q)
-}
-
-func cancelRedrive(r *http.Request, q *queue.Queue, _ none) (queue.MoveTask, error) {
-	task, err := latestTask(q)
-	if err != nil {
-		return task, err
-	}
-	if _, err := q.CancelMove(r.Context(), task.Handle); err != nil {
-		return task, err
-	}
-	return latestTask(q)
-}
-
-func latestTask(q *queue.Queue) (queue.MoveTask, error) {
-	tasks, _ := q.MoveTasks(1) // a valid number
-	if len(tasks) == 0 {
-		return queue.MoveTask{}, awserr.New(awserr.ResourceNotFound, "%s has never been redriven", q.Name())
-	}
-	return tasks[0], nil
 }

@@ -38,6 +38,11 @@ func (r *recent) observe(e journal.Event) {
 	case journal.InvocationEnded:
 		r.work.at(e.Function, r.step()).add(e.Invocation)
 		r.history.add(&e)
+	case journal.BatchAnswered:
+		if e.Reason != journal.BatchSucceeded {
+			r.work.at(e.Function, r.step()).addAnswer(&e)
+			r.history.answer(&e)
+		}
 	}
 }
 

@@ -2,8 +2,11 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/awserr"
@@ -14,17 +17,29 @@ import (
 
 func (s Server) trace(r *http.Request, _ none) (trace.Result, error) {
 	query := r.URL.Query().Get("message")
-	if query == "" {
+	if strings.TrimSpace(query) == "" {
 		return trace.Result{}, awserr.Invalid("give a message: its id, the start of its id, or text in its body")
 	}
-	after, badAfter := number(r, "after", 0)
-	quick, badFlag := flag(r, "quick")
-	if err := cmp.Or(badAfter, badFlag); err != nil {
+	var after trace.Cursor
+	if text := r.URL.Query().Get("after"); after.UnmarshalText([]byte(text)) != nil {
+		return trace.Result{}, awserr.Invalid("after is %q; give the place at which the last page said to continue", text)
+	}
+	quick, err := flag(r, "quick")
+	if err != nil {
 		return trace.Result{}, err
 	}
 	s.Queues.CatchUp()
 	deadline := s.Clock.Wall().Add(searchTime)
 	return trace.FindSome(s.Journal, query, after, func() bool { return quick && s.Clock.Wall().After(deadline) }), nil
+}
+
+// Trace returns a page of the messages that match a query, or an error if there are none.
+// After is the Next of the page before, or "".
+func (c Client) Trace(ctx context.Context, query, after string) (found trace.Result, err error) {
+	if err := c.Get(ctx, "trace?"+url.Values{"message": {query}, "after": {after}}.Encode(), &found); err != nil {
+		return found, err
+	}
+	return found, found.Err()
 }
 
 // Timeline is the stories of the most recently active messages.
@@ -64,7 +79,7 @@ func (s Server) timeline(r *http.Request, _ none) (Timeline, error) {
 
 // visited reports whether a message has been in a queue, given by name or by ARN.
 func visited(story *trace.Story, queue string) bool {
-	return story.Queue == queue || story.ARN == queue ||
+	return story.Queue == queue || story.ARN == queue || slices.Contains(story.MovedTo, queue) ||
 		slices.ContainsFunc(story.Receives, func(r trace.Receive) bool { return r.Queue == queue || r.ARN == queue })
 }
 
