@@ -112,7 +112,7 @@ func (s *Server) watch(ended <-chan bubbleResult) bubbleResult {
 		case <-ticks.C:
 		}
 		now := time.Now()
-		handlers.sample(min(now.Sub(last), 5*interval))
+		handlers.tick(min(now.Sub(last), 5*interval))
 		last = now
 		quiet += interval
 		if events := s.record.events.Load(); events != seen {

@@ -137,11 +137,9 @@ func (s *Server) explain() {
 	if n.Unfinished > 0 && !s.started.Load() {
 		text.WriteString("Nothing has been delivered, since the test called neither Drain nor Advance.\n")
 	}
-	for _, loaded := range s.loaded() {
-		for _, declared := range loaded.Functions {
-			if f, err := s.Sluice.Functions().Get(declared.Name); err == nil && f.Code.IsZero() {
-				fmt.Fprintf(&text, "The function %s has no handler; Handle gives it one.\n", declared.LogicalID)
-			}
+	for _, declared := range s.allDeclared() {
+		if f, err := s.Sluice.Functions().Get(declared.Name); err == nil && f.Code.IsZero() {
+			fmt.Fprintf(&text, "The function %s has no handler; Handle gives it one.\n", declared.LogicalID)
 		}
 	}
 	for _, r := range s.record.invocations() {

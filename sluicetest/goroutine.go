@@ -38,9 +38,12 @@ func currentGoroutine() goroutine {
 	return parseGoroutine(string(start[:runtime.Stack(start[:], false)]))
 }
 
+// usualStackSize is enough bytes for the text of most stacks. A dump that does not fit is made again.
+const usualStackSize = 4 << 10
+
 // goroutinesIn returns the goroutines of a bubble. It stops the world to do so.
 func goroutinesIn(bubble string) (all []goroutine) {
-	for dump := make([]byte, 256<<10); ; dump = make([]byte, 4*len(dump)) {
+	for dump := make([]byte, usualStackSize*runtime.NumGoroutine()); ; dump = make([]byte, 4*len(dump)) {
 		n := runtime.Stack(dump, true)
 		if n == len(dump) {
 			continue

@@ -34,8 +34,8 @@ type Process struct {
 	Env map[string]string
 }
 
-// setHandler gives a function its handler. The project is the one that declares the function, or nil.
-func (s *Server) setHandler(function *sluice.Function, handler any, p *project.Project) {
+// setHandler gives a function its handler. The declaration is nil unless a project has the function.
+func (s *Server) setHandler(function *sluice.Function, handler any, d *declaration) {
 	s.t.Helper()
 	process, ok := handler.(Process)
 	if !ok {
@@ -47,7 +47,7 @@ func (s *Server) setHandler(function *sluice.Function, handler any, p *project.P
 		s.t.Fatal("sluicetest: a Process cannot run on virtual time; start the test with sluicetest.Options{RealTime: true}")
 	}
 	neverCacheResult()
-	f, err := process.locate(*function, p)
+	f, err := process.locate(*function, d)
 	s.check(err)
 	f.Code, err = builds.codeOf(f)
 	s.check(err)
@@ -59,35 +59,24 @@ func (s *Server) setHandler(function *sluice.Function, handler any, p *project.P
 }
 
 // locate returns a copy of a function, with the source that the process runs.
-func (process Process) locate(function sluice.Function, p *project.Project) (*project.Function, error) {
-	f := &project.Function{Function: function}
-	if p == nil {
-		process.Path = cmp.Or(process.Path, ".")
-	} else {
-		p = withOwnFunctions(p)
-		f = p.Function(function.Name)
-	}
-	if process.Path != "" {
-		layers := f.Source.Layers
-		source.Replace(f, process.Path)
-		f.Source.Layers = layers
-	} else if err := source.Find(p, nil); err != nil {
-		return nil, err
+func (process Process) locate(function sluice.Function, d *declaration) (*project.Function, error) {
+	f := project.Function{Function: function}
+	switch {
+	case d == nil:
+		source.Replace(&f, cmp.Or(process.Path, "."))
+	case process.Path != "":
+		source.Replace(&f, process.Path)
+		f.LogicalID, f.Source.Layers = d.LogicalID, d.Source.Layers
+	default:
+		if err := d.findSources(); err != nil {
+			return nil, err
+		}
+		f = *d.Function
 	}
 	if f.Source.Kind == project.NoSource {
 		return nil, fmt.Errorf("the function %s has no code here (%s); give its folder as Process.Path", cmp.Or(f.LogicalID, f.Name), f.Source.Reason)
 	}
-	return f, nil
-}
-
-// withOwnFunctions returns a copy of a project whose functions can be changed.
-func withOwnFunctions(p *project.Project) *project.Project {
-	own := *p
-	own.Functions, own.Notes = nil, nil
-	for _, f := range p.Functions {
-		own.Functions = append(own.Functions, new(*f))
-	}
-	return &own
+	return &f, nil
 }
 
 // processes are the functions of a server that run as processes.

@@ -97,7 +97,10 @@ func (o Options) Run(t *testing.T, test func(t *testing.T, s *Server)) {
 
 func (o Options) run(t *testing.T, faults fault.Plan, trial *explore.Trial, test func(*testing.T, *Server)) {
 	t.Helper()
-	s := &Server{outer: t, failedBefore: t.Failed(), options: o, faults: faults, trial: trial, explained: map[string]bool{}}
+	s := &Server{
+		outer: t, failedBefore: t.Failed(), options: o, faults: faults, trial: trial,
+		declarations: map[string]*declaration{}, explained: map[string]bool{},
+	}
 	session := func(t *testing.T) {
 		t.Helper()
 		s.start(t)

@@ -16,7 +16,6 @@ import (
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/base/limits"
 	"github.com/sluice/sluice/internal/explore"
-	"github.com/sluice/sluice/internal/project"
 )
 
 // Server is one test's SQS, SNS and Lambda. Its methods fail the test instead of
@@ -42,9 +41,9 @@ type Server struct {
 	started   atomic.Bool // Drain or Advance has been called
 	stopped   atomic.Bool
 
-	mu        sync.Mutex // guards the fields below
-	templates []*project.Project
-	explained map[string]bool
+	mu           sync.Mutex              // guards the fields below
+	declarations map[string]*declaration // by the function's name
+	explained    map[string]bool
 }
 
 // URL returns the endpoint of AWS's APIs. Only with [Options.RealTime] does

@@ -2,6 +2,7 @@ package sluicetest
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -16,6 +17,22 @@ type stopwatch struct {
 	bubble  *bubble
 	running []*caller        // at the last sample
 	waiting map[*caller]bool // at the last sample
+	ticks   int              // since the last sample
+	elapsed time.Duration    // since the last sample
+}
+
+// goroutinesPerTick keeps sampling to a fixed share of a test's time. A sample dumps the
+// stack of every goroutine, so with more of them it is taken less often.
+const goroutinesPerTick = 500
+
+// tick notes that real time has passed, and takes a sample if one is due.
+func (w *stopwatch) tick(elapsed time.Duration) {
+	w.ticks++
+	w.elapsed += elapsed
+	if w.ticks > runtime.NumGoroutine()/goroutinesPerTick {
+		w.sample(w.elapsed)
+		w.ticks, w.elapsed = 0, 0
+	}
 }
 
 // sample adds elapsed to the wait of each handler that was waiting at both this sample and the last.

@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/project"
+	"github.com/sluice/sluice/internal/project/source"
 	"github.com/sluice/sluice/internal/project/target"
 )
 
@@ -45,53 +47,68 @@ func (s *Server) Load(path string, parameters ...string) {
 		stack.Mappings[i].Disabled = true
 	}
 	s.check(s.Sluice.Apply(stack))
+	s.declare(loaded)
+}
+
+// declaration is a function of a loaded project.
+type declaration struct {
+	*project.Function
+	mappings []sluice.Mapping
+	// findSources gives the project's functions their sources. It may search the
+	// repository, so it is called only for a [Process].
+	findSources func() error
+}
+
+// declare notes a project's functions. Each replaces an earlier one of its name.
+func (s *Server) declare(p *project.Project) {
+	mappings := map[string][]sluice.Mapping{}
+	for _, m := range p.Mappings {
+		mappings[m.FunctionName()] = append(mappings[m.FunctionName()], m.Mapping)
+	}
+	findSources := sync.OnceValue(func() error { return source.Find(p, nil) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.templates = append(s.templates, loaded)
+	for _, f := range p.Functions {
+		s.declarations[f.Name] = &declaration{f, mappings[f.Name], findSources}
+	}
 }
 
 // Handle gives a handler to the function of a loaded template that has a logical
 // id or a name. A handler is anything that lambda.Start takes, or a [Process].
 func (s *Server) Handle(function string, handler any) {
 	s.t.Helper()
-	p, f := s.declared(function)
-	stack := sluice.Stack{Functions: []sluice.Function{f.Function}, Policies: map[string]string{f.Name: f.Policy}}
-	s.setHandler(&stack.Functions[0], handler, p)
-	for _, m := range p.Mappings {
-		if m.FunctionName() == f.Name {
-			stack.Mappings = append(stack.Mappings, m.Mapping)
-		}
-	}
-	s.check(s.Sluice.Apply(stack))
+	d := s.declared(function)
+	f := d.Function.Function
+	s.setHandler(&f, handler, d)
+	s.check(s.Sluice.Apply(sluice.Stack{Functions: []sluice.Function{f}, Mappings: d.mappings, Policies: map[string]string{f.Name: d.Policy}}))
 }
 
 // Env returns the environment variables that a loaded template gives a function.
 // They are set only for a [Process], since any other handler shares its process with other tests.
 func (s *Server) Env(function string) map[string]string {
 	s.t.Helper()
-	_, f := s.declared(function)
-	return maps.Clone(f.Environment)
+	return maps.Clone(s.declared(function).Environment)
 }
 
-// declared returns a function, and the last project to be loaded that has it.
-func (s *Server) declared(function string) (*project.Project, *project.Function) {
+func (s *Server) declared(function string) *declaration {
 	s.t.Helper()
 	name := s.Sluice.Resolve(function)
-	var known []string
-	for _, p := range slices.Backward(s.loaded()) {
-		for _, f := range p.Functions {
-			if f.Name == name {
-				return p, f
-			}
-			known = append(known, f.LogicalID)
+	s.mu.Lock()
+	d := s.declarations[name]
+	s.mu.Unlock()
+	if d == nil {
+		var known []string
+		for _, other := range s.allDeclared() {
+			known = append(known, other.LogicalID)
 		}
+		s.t.Fatalf("sluicetest: no loaded template has the function %s; the functions are %v", function, known)
 	}
-	s.t.Fatalf("sluicetest: no loaded template has the function %s; the functions are %v", function, known)
-	return nil, nil
+	return d
 }
 
-func (s *Server) loaded() []*project.Project {
+// allDeclared returns the functions of every loaded project, in the order of their logical ids.
+func (s *Server) allDeclared() []*declaration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.templates
+	return slices.SortedFunc(maps.Values(s.declarations), func(a, b *declaration) int { return strings.Compare(a.LogicalID, b.LogicalID) })
 }
