@@ -25,7 +25,7 @@ import (
 // handler's goroutine or from one that the handler started directly.
 func (s *Server) AWSConfig() aws.Config {
 	return aws.Config{
-		Region:       sluice.DefaultRegion,
+		Region:       s.options.Region,
 		BaseEndpoint: aws.String(s.URL()),
 		HTTPClient:   inProcess{s.Sluice},
 		Credentials: aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {

@@ -291,6 +291,7 @@ var failures = map[string]failure{
 
 	"an unknown fault":       with(sluicetest.Options{Faults: []string{"gremlin"}}, nothing, `no fault "gremlin"`),
 	"patience on real time":  with(sluicetest.Options{RealTime: true, Patience: time.Second}, nothing, "Patience is for virtual time"),
+	"a bad region":           with(sluicetest.Options{Region: "Ireland"}, nothing, `Region is "Ireland"`),
 	"a negative limit":       with(sluicetest.Options{MaxSends: -1}, nothing, "MaxSends is -1"),
 	"a bad handler":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", func(int, context.Context) {}, defaults) }, "it may take"),
 	"a bad setting":          misuse(func(s *sluicetest.Server) { s.NewQueue("q", succeed, sluicetest.Config{BatchSize: 11}) }, "batch window"),

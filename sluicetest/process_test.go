@@ -44,6 +44,19 @@ func TestAProcessHasItsProjectsCodeSettingsAndEnvironment(t *testing.T) {
 	})
 }
 
+func TestAProcessAndItsProjectAreInTheTestsRegion(t *testing.T) {
+	t.Parallel()
+	sluicetest.Options{RealTime: true, Region: "eu-west-1"}.Run(t, func(t *testing.T, s *sluicetest.Server) {
+		s.Load("testdata")
+		s.Handle("Worker", sluicetest.Process{})
+		s.Queue("Orders").Send("a kettle")
+		s.Drain()
+		equal(t, "receipts", s.Queue("Receipts").Bodies(), []string{"a kettle"})
+		equal(t, "the event's region", s.Invocations()[0].Records[0].AWSRegion, "eu-west-1")
+		equal(t, "the SDK's region", s.AWSConfig().Region, "eu-west-1")
+	})
+}
+
 func TestAProcessSeesTheWaitsThatAreSkipped(t *testing.T) {
 	t.Parallel()
 	realTime.Run(t, func(_ *testing.T, s *sluicetest.Server) {

@@ -32,7 +32,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/fault"
+	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/explore"
 	"github.com/sluice/sluice/sluicetest/internal/awsenv"
 )
@@ -43,6 +45,8 @@ type Options struct {
 	// [Server.URL]. Handlers take as long as they take. The waits between them are
 	// still skipped by [Server.Drain] and [Server.Advance].
 	RealTime bool
+	// Region is the server's, by default us-east-1. Set it for code that names a region itself.
+	Region string
 
 	// Stubs answer the calls to hosts outside AWS, by the host's name, such as
 	// "api.example.com". An in-process handler must call over [http.DefaultTransport].
@@ -97,6 +101,7 @@ func (o Options) Run(t *testing.T, test func(t *testing.T, s *Server)) {
 
 func (o Options) run(t *testing.T, faults fault.Plan, trial *explore.Trial, test func(*testing.T, *Server)) {
 	t.Helper()
+	o.Region = cmp.Or(o.Region, sluice.DefaultRegion)
 	s := &Server{
 		outer: t, failedBefore: t.Failed(), options: o, faults: faults, trial: trial,
 		declarations: map[string]*declaration{}, explained: map[string]bool{},
@@ -122,6 +127,8 @@ func (o Options) plan(t *testing.T) fault.Plan {
 	switch err = cmp.Or(err, seedErr, checkGuardSwitch()); {
 	case err != nil:
 		t.Fatalf("sluicetest: %v", err)
+	case o.Region != "" && !arn.ValidRegion(o.Region):
+		t.Fatalf("sluicetest: Region is %q; give a name such as eu-west-1", o.Region)
 	case o.Patience < 0 || o.MaxSends < 0:
 		t.Fatalf("sluicetest: Patience is %v and MaxSends is %d; neither may be negative", o.Patience, o.MaxSends)
 	case o.Patience > 0 && o.RealTime:

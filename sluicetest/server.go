@@ -130,7 +130,7 @@ func (s *Server) start(t *testing.T) {
 	t.Helper()
 	s.t = t
 	options := sluice.Options{
-		Paused: true, Faults: s.faults, Stubs: s.options.Stubs, Forward: s.options.Forward,
+		Region: s.options.Region, Paused: true, Faults: s.faults, Stubs: s.options.Stubs, Forward: s.options.Forward,
 		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	if s.options.RealTime {

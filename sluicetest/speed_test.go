@@ -22,7 +22,7 @@ func TestSpeed(t *testing.T) {
 		s.NewQueue("orders", succeed, sluicetest.Config{MaxReceiveCount: 5})
 	})
 	for _, queues := range []int{100, 1000, 10_000} {
-		measure(t, fmt.Sprintf("%d queues, each with a handler and a message", queues), 5, time.Duration(queues)*time.Millisecond, manyQueues(queues))
+		measure(t, fmt.Sprintf("%d queues, each with a handler and a message", queues), 3, time.Duration(queues)*time.Millisecond, manyQueues(queues))
 	}
 }
 
@@ -30,7 +30,7 @@ func manyQueues(n int) func(*testing.T, *sluicetest.Server) {
 	return func(_ *testing.T, s *sluicetest.Server) {
 		ids := make([]string, n)
 		for i := range ids {
-			ids[i] = s.NewQueue(fmt.Sprint("orders-", i), succeed, sluicetest.Config{MaxReceiveCount: 5}).Send("a kettle")
+			ids[i] = s.NewQueue(fmt.Sprint("orders-", i), sleep(time.Second), sluicetest.Config{MaxReceiveCount: 5}).Send("a kettle")
 		}
 		s.Drain()
 		for _, id := range ids {

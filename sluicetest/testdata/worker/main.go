@@ -55,7 +55,7 @@ func main() {
 // send ignores AWS_ENDPOINT_URL, as version 1 of the SDK does.
 func send(queueURL, body string) error {
 	input, _ := json.Marshal(map[string]string{"QueueUrl": queueURL, "MessageBody": body})
-	r, _ := http.NewRequest(http.MethodPost, "http://sqs.us-east-1.amazonaws.com/", bytes.NewReader(input))
+	r, _ := http.NewRequest(http.MethodPost, "http://sqs."+os.Getenv("AWS_REGION")+".amazonaws.com/", bytes.NewReader(input))
 	r.Header.Set("X-Amz-Target", "AmazonSQS.SendMessage")
 	r.Header.Set("Content-Type", "application/x-amz-json-1.0")
 	response, err := http.DefaultClient.Do(r)
