@@ -1,10 +1,8 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
-	"slices"
 	"time"
 )
 
@@ -111,19 +109,16 @@ func (counts callCounts) end(e *Event) (omitted int) {
 // more for the calls that finished after it.
 func (j *Journal) Calls(started *Event) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
-		j.mu.Lock()
-		segments := slices.Clone(j.segments)
-		j.mu.Unlock()
-		ended, id := false, []byte(started.RequestID)
+		segments, ended, hasID := j.snapshot(), false, WithText(started.RequestID)
 		for i, s := range segments {
 			if i+1 < len(segments) && segments[i+1].first <= started.Seq {
 				continue
 			}
-			if ended && !bytes.Contains(s.events, id) {
+			if ended && !hasID(s.events) {
 				return
 			}
-			for e := range eventsIn(segments[i:i+1], started.Seq, id) {
-				if e.RequestID != started.RequestID {
+			for e := range s.matching(hasID) {
+				if e.Seq <= started.Seq || e.RequestID != started.RequestID {
 					continue
 				}
 				ended = ended || e.Kind == InvocationEnded

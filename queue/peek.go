@@ -2,9 +2,9 @@ package queue
 
 import (
 	"context"
-	"strings"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/base/search"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -25,7 +25,7 @@ type PeekOptions struct {
 	After    uint64 // the cursor that the last call returned
 	Max      int
 	Phase    Phase  // "" for any
-	Contains string // text in the body, the id or the group
+	Contains string // text in the body, the id or the group, whatever its case and white space
 }
 
 // Peeked is a message that was looked at. It has no receipt handle.
@@ -41,13 +41,14 @@ type Peeked struct {
 const (
 	peekBudget    = 100_000
 	storeReadCost = 200
-	bytesPerUnit  = 256
+	bytesPerUnit  = 32
 )
 
 // Peek lists messages in the order of their arrival. It changes nothing, except that
 // it sets aside a message whose stored body is damaged. Call it again with next as
 // After until next is 0; a call may find none before then.
 func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err error) {
+	text := search.New(options.Contains)
 	q.view(func() {
 		following, cost := q.after(options.After), 0
 		for following != nil && len(found) < options.Max && cost < peekBudget {
@@ -64,7 +65,7 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 			if c, err = q.read(m); err != nil {
 				return
 			}
-			if c != nil && options.matches(m, c) {
+			if c != nil && (text.In(c.Body) || text.In(m.ID) || text.In(m.Group)) {
 				found = append(found, peeked(m, q.delivery(m, c)))
 			}
 		}
@@ -73,10 +74,6 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 		}
 	})
 	return found, next, err
-}
-
-func (o *PeekOptions) matches(m *message, c *content) bool {
-	return strings.Contains(c.Body, o.Contains) || strings.Contains(m.ID, o.Contains) || strings.Contains(m.Group, o.Contains)
 }
 
 func peeked(m *message, d Delivery) Peeked {
