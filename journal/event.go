@@ -62,6 +62,9 @@ type Message struct {
 	Size         int       `json:"size,omitempty"          cbor:"6,keyasint,omitempty"`
 	Failed       bool      `json:"failed,omitempty"        cbor:"7,keyasint,omitempty"`
 	NewID        string    `json:"new_id,omitempty"        cbor:"8,keyasint,omitempty"`
+
+	// WholeBody is set in a Sent event if Body was cut. Only subscribers see it, and they should not keep it.
+	WholeBody string `json:"-" cbor:"-"`
 }
 
 // Outcome is how an invocation ended. Its values are stored.

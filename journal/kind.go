@@ -118,6 +118,7 @@ const (
 	HandleExpired    Reason = "handle-expired"    // the visibility timeout had run out
 	HandleSuperseded Reason = "handle-superseded" // the message had been received again
 	MessageGone      Reason = "message-gone"      // it had been deleted, moved or dropped
+	Replayed         Reason = "replayed"          // it was Sent with a saved id, which a message that has gone may have had
 	QueueDeleted     Reason = "queue-deleted"
 	Fault            Reason = "fault"       // an injected fault, named in Detail
 	NoPolicy         Reason = "no-policy"   // the queue's policy does not let the sender in

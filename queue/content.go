@@ -93,6 +93,7 @@ func (q *Queue) readInOrder(m *message) (*content, error) {
 func (q *Queue) setAside(m *message, damage error) {
 	s := q.service
 	q.unlink(m)
+	s.releaseID(m.ID)
 	m.Damaged = true
 	s.write(storage.Row{Kind: storage.Messages, Key: m.Key, Value: &m.state})
 	q.record(journal.Event{Kind: journal.Damaged, Detail: damage.Error()}, m.ref())

@@ -208,7 +208,7 @@ func (q *Queue) move(task *MoveTask, upTo int) error {
 		q.drop(m)
 		destination.catchUp()
 		ref := m.ref()
-		ref.NewID = destination.enqueue(&content{d.Message, d.MD5OfBody}).ID
+		ref.NewID = destination.enqueue(&content{d.Message, d.MD5OfBody}, "").ID
 		q.record(journal.Event{Kind: journal.Redriven, Target: destination.arn}, ref)
 	}
 	return nil

@@ -24,8 +24,8 @@ type receipt struct {
 // A handle is base64 of the sequence, the count, the id, and a checksum that
 // ties them to one queue.
 const (
-	messageIDLength = 36
-	receiptLength   = 8 + 4 + messageIDLength + 4
+	receiptOverhead  = 8 + 4 + 4
+	maxReceiptLength = receiptOverhead + maxIDLength
 )
 
 var (
@@ -46,9 +46,9 @@ func (q *Queue) decodeReceipt(handle string) (receipt, error) {
 	if handle == "" {
 		return receipt{}, awserr.Missing("ReceiptHandle")
 	}
-	const end = receiptLength - 4
 	b, err := handleEncoding.AppendDecode(q.service.scratch[:0], []byte(handle))
-	if err != nil || len(b) != receiptLength || len(handle) != handleEncoding.EncodedLen(receiptLength) ||
+	end := len(b) - 4
+	if err != nil || len(b) <= receiptOverhead || len(handle) != handleEncoding.EncodedLen(len(b)) ||
 		binary.BigEndian.Uint32(b[end:]) != q.checksum(b[:end]) {
 		return receipt{}, awserr.New(ReceiptHandleIsInvalid, `The input receipt handle "%s" is not a valid receipt handle.`, handle)
 	}

@@ -134,6 +134,7 @@ func (q *Queue) unlink(m *message) {
 func (q *Queue) drop(m *message) {
 	q.unlink(m)
 	s := q.service
+	s.releaseID(m.ID)
 	if m.content != nil {
 		s.cached -= m.Size
 	}

@@ -34,7 +34,7 @@ func (q *Queue) Send(ctx context.Context, m Message) (sent Sent, err error) {
 		return sent, err
 	}
 	err = q.do(ctx, func() error {
-		sent = q.send(accepted)
+		sent = q.send(accepted, "")
 		return nil
 	})
 	return sent, err
@@ -91,7 +91,7 @@ func (q *Queue) sendEach(ctx context.Context, accepted []*content) ([]Sent, erro
 	err := q.do(ctx, func() error {
 		for i, m := range accepted {
 			if m != nil {
-				sent[i] = q.send(m)
+				sent[i] = q.send(m, "")
 			}
 		}
 		return nil
@@ -163,18 +163,18 @@ func (q *Queue) checkDelayAndIDs(m *Message) error {
 	return CheckToken("MessageDeduplicationId", m.DeduplicationID)
 }
 
-// send queues an accepted message, unless it is a duplicate.
-func (q *Queue) send(c *content) Sent {
+// send queues an accepted message, unless it is a duplicate. If id is empty, it gets a new one.
+func (q *Queue) send(c *content, id string) Sent {
 	c.TraceHeader = cmp.Or(c.TraceHeader, q.service.op.actor.TraceHeader)
 	if !q.fifo {
-		return Sent{ID: q.enqueue(c).ID, MD5OfBody: c.Digest}
+		return Sent{ID: q.enqueue(c, id).ID, MD5OfBody: c.Digest}
 	}
 	key := q.deduplicationKey(&c.Message)
 	d, duplicate := q.deduplications.Get(key)
 	if duplicate {
 		q.record(journal.Event{Kind: journal.Deduplicated}, journal.Message{ID: d.MessageID, Group: c.GroupID})
 	} else {
-		m := q.enqueue(c)
+		m := q.enqueue(c, id)
 		d = &deduplication{Key: m.Key, ID: key.id, Group: key.group, MessageID: m.ID}
 		q.remember(d, m.SentAt)
 		q.storeDeduplication(d)
@@ -182,15 +182,25 @@ func (q *Queue) send(c *content) Sent {
 	return Sent{ID: d.MessageID, MD5OfBody: c.Digest, SequenceNumber: q.sequenceNumber(d.Key), Duplicate: duplicate}
 }
 
-func (q *Queue) enqueue(c *content) *message {
-	s := q.service
+func (q *Queue) enqueue(c *content, id string) *message {
+	s, event := q.service, journal.Event{Kind: journal.Sent}
+	if id != "" {
+		event.Reason = journal.Replayed
+		q.sends++ // or the same seed would give its id to the next message
+	}
+	for id == "" || s.ids[id] {
+		id = q.newMessageID()
+	}
+	if s.ids != nil {
+		s.ids[id] = true
+	}
 	key, now, delay := s.next(), s.op.now, q.Settings().Delay
 	if c.Delay != nil && !q.fifo { // on FIFO, even an explicit 0 leaves the queue's delay
 		delay = *c.Delay
 	}
 	c.Delay = nil
 	m := &message{state: state{
-		Key: key, Queue: q.key, ID: q.newMessageID(), Sequence: key, Order: key, Size: c.size(),
+		Key: key, Queue: q.key, ID: id, Sequence: key, Order: key, Size: c.size(),
 		SentAt: now, ArrivedAt: now, VisibleAt: now + int64(delay), Group: c.GroupID,
 	}}
 	if delay > 0 {
@@ -206,10 +216,10 @@ func (q *Queue) enqueue(c *content) *message {
 	ref := m.refWithDeadline()
 	ref.Body, ref.Size = c.Body, m.Size
 	if len(ref.Body) > journal.MaxBody {
-		// Without the clone, a subscriber that keeps it would keep the whole body in memory.
-		ref.Body = strings.Clone(strings.ToValidUTF8(ref.Body[:journal.MaxBody], ""))
+		// Without the clone, a subscriber that keeps Body would keep the whole body in memory.
+		ref.Body, ref.WholeBody = strings.Clone(strings.ToValidUTF8(ref.Body[:journal.MaxBody], "")), c.Body
 	}
-	q.record(journal.Event{Kind: journal.Sent}, ref)
+	q.record(event, ref)
 	return m
 }
 

@@ -63,6 +63,7 @@ type Service struct {
 	mu                sync.Mutex
 	queues            map[string]*Queue // by ARN
 	deletedAt         map[string]int64  // by ARN, for Strict
+	ids               map[string]bool   // of every message, or nil if no replay has needed them
 	counter           uint64            // numbers queues, messages and changes of visibility
 	reserved          uint64            // the store knows that counter may reach this
 	cached            int               // bytes of content in memory
@@ -71,7 +72,7 @@ type Service struct {
 	firstExpiry       int64             // no message expires before this
 	closed            bool
 	op                operation
-	scratch           [3 * receiptLength]byte // has room for a receipt and its handle
+	scratch           [3 * maxReceiptLength]byte // has room for a receipt and its handle
 }
 
 // New returns a service with the queues that the store holds.

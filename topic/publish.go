@@ -78,6 +78,9 @@ func (t *Topic) PublishAll(ctx context.Context, messages []Message) ([]Published
 	return t.publish(ctx, accepted)
 }
 
+// Check returns the error that Publish would refuse m with, and publishes nothing.
+func (t *Topic) Check(m Message) error { return t.accept(&m) }
+
 // PublishBatch publishes up to ten messages. Entry i was published if failed[i]
 // is nil. As on AWS, one entry's bad attribute, structure or id fails them all.
 func (t *Topic) PublishBatch(ctx context.Context, entries []queue.Entry[Message]) (published []Published, failed []error, err error) {

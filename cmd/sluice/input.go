@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/project/feed"
 )
 
@@ -24,7 +23,7 @@ func (f *inputFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *inputFlags) input(to string) feed.Input {
-	return feed.Input{Request: intake.Request{To: to, Group: f.group, GroupBy: f.groupBy}}
+	return feed.Input{To: to, Group: f.group, GroupBy: f.groupBy}
 }
 
 // read returns the files' messages. Those that name no queue go to the one given.

@@ -20,11 +20,12 @@ func peekCommand() *cobra.Command {
 	var state, contains string
 	limit := count(100, 1, math.MaxInt32)
 	cmd := &cobra.Command{
-		Use:     "peek QUEUE|TABLE|BUCKET[/PREFIX]",
-		Short:   "List a queue's messages, a table's items or a bucket's objects",
-		Long:    "Peek lists visible, in-flight and delayed messages, oldest first. It changes no count,\ntimer or order. It also lists a table's items, or a bucket's objects.",
-		Example: "  sluice peek orders-dlq\n  sluice peek orders --state in-flight --contains order-7 --json",
-		Args:    arguments(1, 1, "the name of a queue, a table or a bucket"),
+		Use:   "peek QUEUE|TABLE|BUCKET[/PREFIX]",
+		Short: "List a queue's messages, a table's items or a bucket's objects",
+		Long:  "Peek lists visible, in-flight and delayed messages, oldest first. It changes no count,\ntimer or order. It also lists a table's items, or a bucket's objects.",
+		Example: "  sluice peek orders-dlq\n  sluice peek orders --state in-flight --contains order-7 --json\n" +
+			"  sluice peek orders-dlq --limit 1000000 --json > dead.json   # to send again later",
+		Args: arguments(1, 1, "the name of a queue, a table or a bucket"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query := url.Values{"state": {state}, "contains": {contains}}
 			kinds, err := f.client().Kinds(cmd.Context(), args[0])

@@ -138,7 +138,7 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 	printer := r.console.Printer(r.server.verbose, 0, func(t time.Time) string { return fmt.Sprintf("%8s", report.Elapsed(t.Sub(start))) })
 	messages := 0
 	for _, in := range l.Inputs {
-		messages += len(in.Messages)
+		messages += in.Count()
 	}
 	detailed := messages <= largeInput || r.server.verbose
 	if detailed {

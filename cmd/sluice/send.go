@@ -10,7 +10,6 @@ import (
 
 	"github.com/sluice/sluice/internal/base/flagvalue"
 	"github.com/sluice/sluice/internal/base/limits"
-	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/project/feed"
 	"github.com/sluice/sluice/queue"
 )
@@ -30,7 +29,8 @@ func sendCommand() *cobra.Command {
 		Long: "Send sends the messages that are typed, those in the files of --send, or else those on\n" +
 			"standard input. If one is refused, none from the same place is sent.\n\n" +
 			"A file has a message on each line, or is a JSON array, an SQS event, the entries of\n" +
-			"send-message-batch, or the output of receive-message or of sluice peek --json.",
+			"send-message-batch, or the output of receive-message or of sluice peek --json.\n" +
+			"Messages that were saved from a queue keep their ids, attributes and groups.",
 		Example: `  sluice send orders '{"id": "order-1"}'
   sluice send orders --send samples/orders.jsonl
   sluice send orders --send invoice.xml --whole
@@ -50,6 +50,14 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	attributes := queue.Attributes{}
+	for _, attribute := range f.attributes {
+		name, value, ok := strings.Cut(attribute, "=")
+		if !ok {
+			return usagef("--attribute is %q; give NAME=VALUE", attribute)
+		}
+		attributes[name] = queue.Attribute{DataType: "String", StringValue: value}
+	}
 	for i := range inputs {
 		kinds, _ := f.client().Kinds(cmd.Context(), inputs[i].To) // sending reports a server that does not answer
 		if err := inputs[i].Prepare(kinds.Bucket && !kinds.Queue); err != nil {
@@ -57,17 +65,15 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	for _, in := range inputs {
-		if err := f.addAttributesAndDelay(in.Messages, cmd.Flags().Changed("delay")); err != nil {
-			return err
+		in.Attributes = attributes
+		if cmd.Flags().Changed("delay") {
+			in.DelaySeconds = new(int(f.delay.Value.Seconds()))
 		}
 		if in.Description != "" {
 			fmt.Fprintln(cmd.ErrOrStderr(), in.Description)
 		}
-		var sent intake.Sent
-		if err := f.client().Post(cmd.Context(), "send", in.Request, &sent); err != nil {
-			if in.Source != "" {
-				err = fmt.Errorf("%s: %w", in.Source, err)
-			}
+		sent, err := in.Send(cmd.Context(), f.client().Send)
+		if err != nil {
 			return err
 		}
 		if err := f.report(cmd, sent, sent.WriteText); err != nil {
@@ -98,33 +104,14 @@ func (f *sendFlags) inputs(stdin io.Reader, args []string) ([]feed.Input, error)
 		case !utf8.ValidString(body):
 			return nil, usagef("the message %q is not UTF-8", body)
 		default:
-			typed.Messages = append(typed.Messages, intake.Message{Body: body})
+			if err := typed.Add(body); err != nil {
+				return nil, err
+			}
 		}
 	}
 	inputs, err := f.input.read(stdin, to)
-	if len(typed.Messages) > 0 {
+	if typed.Count() > 0 {
 		inputs = append(inputs, typed)
 	}
 	return inputs, err
-}
-
-// addAttributesAndDelay gives messages the attributes and the delay of the flags.
-func (f *sendFlags) addAttributesAndDelay(messages []intake.Message, delayed bool) error {
-	for i := range messages {
-		m := &messages[i]
-		if delayed {
-			m.DelaySeconds = new(int(f.delay.Value.Seconds()))
-		}
-		for _, attribute := range f.attributes {
-			name, value, ok := strings.Cut(attribute, "=")
-			if !ok {
-				return usagef("--attribute is %q; give NAME=VALUE", attribute)
-			}
-			if m.Attributes == nil {
-				m.Attributes = queue.Attributes{}
-			}
-			m.Attributes[name] = queue.Attribute{DataType: "String", StringValue: value}
-		}
-	}
-	return nil
 }

@@ -32,10 +32,19 @@ func Read(r io.Reader) (string, error) {
 // ReadVerbatim is Read, but leaves line ends as they are.
 func ReadVerbatim(r io.Reader) (string, error) {
 	text, err := read(r, MaxData)
+	return text, adviseSplit(err)
+}
+
+// Copy is Read for a text that is too large to hold. It writes the text to w.
+func Copy(w io.Writer, r io.Reader) error {
+	return adviseSplit(decode(&newlineWriter{Writer: w}, r, MaxData))
+}
+
+func adviseSplit(err error) error {
 	if errors.Is(err, ErrOverLimit) {
-		err = fmt.Errorf("%w; split it", err)
+		return fmt.Errorf("%w; split it", err)
 	}
-	return text, err
+	return err
 }
 
 // ReadFile is Read for the file at path, with a limit in bytes.
@@ -58,11 +67,35 @@ func WithoutPath(err error) error {
 }
 
 func read(r io.Reader, limit int64) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
-	if int64(len(text)) > limit {
-		return "", fmt.Errorf("%w of %d MiB", ErrOverLimit, limit>>20)
+	var text strings.Builder
+	if err := decode(&text, r, limit); err != nil {
+		return "", err
 	}
-	return string(text), err
+	return text.String(), nil
+}
+
+func decode(w io.Writer, r io.Reader, limit int64) error {
+	size, err := io.Copy(w, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
+	if size > limit {
+		return fmt.Errorf("%w of %d MiB", ErrOverLimit, limit>>20)
+	}
+	return err
+}
+
+// newlineWriter writes \n for each line end, even one that two writes share.
+type newlineWriter struct {
+	io.Writer
+	afterCR bool
+}
+
+func (w *newlineWriter) Write(p []byte) (int, error) {
+	text := string(p)
+	if w.afterCR {
+		text = strings.TrimPrefix(text, "\n")
+	}
+	w.afterCR = strings.HasSuffix(text, "\r")
+	_, err := io.WriteString(w.Writer, withNewlines(text))
+	return len(p), err
 }
 
 func withNewlines(text string) string {

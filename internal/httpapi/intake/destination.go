@@ -157,6 +157,8 @@ func (s Sender) Choose(r Request, isFile bool) (Destination, error) {
 	// Events go to a bus, and a file that has none of AWS's own messages goes to a bucket.
 	var sources []Destination
 	switch {
+	case slices.ContainsFunc(r.Messages, func(m Message) bool { return m.Copied }):
+		topics = nil // A message from a queue has been through its topic or bus already.
 	case slices.ContainsFunc(r.Messages, isEvent):
 		sources = read(s.buses())
 	case isFile && !slices.ContainsFunc(r.Messages, isNotification):

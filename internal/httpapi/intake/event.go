@@ -58,12 +58,15 @@ func (s Sender) emit(ctx context.Context, bus Destination, r Request) (Sent, err
 		events[i] = e
 	}
 	sent := Sent{To: bus.ARN, IDs: make([]string, 0, len(events))}
+	if r.Check {
+		return sent, nil
+	}
 	for _, e := range events {
 		receipt, err := s.Services.Buses.Emit(ctx, e)
 		if err != nil {
 			return sent, err
 		}
-		sent.add(receipt.ID, false)
+		sent.add(r, receipt.ID, false)
 		if receipt.Rules == 0 {
 			sent.Unmatched++
 		}

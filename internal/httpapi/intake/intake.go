@@ -24,6 +24,8 @@ import (
 
 // Message is one message to send.
 type Message struct {
+	// ID is the id that a saved message had. A queue keeps it, unless it is taken.
+	ID         string           `json:"id,omitempty"`
 	Body       string           `json:"body"`
 	Attributes queue.Attributes `json:"attributes,omitempty"`
 	Group      string           `json:"group,omitempty"`
@@ -49,6 +51,8 @@ type Request struct {
 	// from a field of its JSON body, such as customer.id.
 	Group   string `json:"group,omitempty"`
 	GroupBy string `json:"group_by,omitempty"`
+	// Check sends nothing. It asks only whether the messages would be refused.
+	Check bool `json:"check,omitempty"`
 }
 
 // Sent is the result of a request.
@@ -57,6 +61,8 @@ type Sent struct {
 	IDs []string `json:"message_ids"`
 	// Duplicates is how many FIFO dropped for their deduplication ids. Each has its original's id.
 	Duplicates int `json:"duplicates,omitempty"`
+	// Renamed is how many messages came with an id and were given another.
+	Renamed int `json:"renamed,omitempty"`
 	// Unmatched is how many events matched no rule of their bus.
 	Unmatched int `json:"unmatched,omitempty"`
 	// Key is that of the object that was uploaded.
@@ -72,11 +78,28 @@ func (s Sent) IsDuplicate(index int) bool {
 	return found
 }
 
-func (s *Sent) add(id string, duplicate bool) {
-	if duplicate {
+// add notes the answer to the next message of a request.
+func (s *Sent) add(r Request, id string, duplicate bool) {
+	switch wanted := r.Messages[len(s.IDs)].ID; {
+	case duplicate:
 		s.Duplicates, s.duplicateAt = s.Duplicates+1, append(s.duplicateAt, len(s.IDs))
+	case wanted != "" && wanted != id:
+		s.Renamed++
 	}
 	s.IDs = append(s.IDs, id)
+}
+
+// Append adds the result of the next request to the same destination.
+func (s *Sent) Append(next Sent) {
+	if s.IDs == nil {
+		*s = next
+		return
+	}
+	for _, i := range next.duplicateAt {
+		s.duplicateAt = append(s.duplicateAt, len(s.IDs)+i)
+	}
+	s.IDs = append(s.IDs, next.IDs...)
+	s.Duplicates, s.Renamed, s.Unmatched = s.Duplicates+next.Duplicates, s.Renamed+next.Renamed, s.Unmatched+next.Unmatched
 }
 
 // defaultGroup is the group of a FIFO message that is given none.
@@ -111,9 +134,9 @@ func (s Sender) Send(ctx context.Context, r Request) (sent Sent, err error) {
 		return sent, err
 	}
 	if q != nil {
-		sent, err = send(ctx, q, messages)
+		sent, err = r.send(ctx, q, messages)
 	} else {
-		sent, err = publish(ctx, t, messages)
+		sent, err = r.publish(ctx, t, messages)
 	}
 	if refused, ok := errors.AsType[*queue.MessageError](err); ok {
 		err = r.errorAt(refused.Index, refused.Err)
@@ -121,16 +144,19 @@ func (s Sender) Send(ctx context.Context, r Request) (sent Sent, err error) {
 	return sent, err
 }
 
-func send(ctx context.Context, q *queue.Queue, messages []queue.Message) (Sent, error) {
-	answers, err := q.SendAll(ctx, messages)
-	sent := Sent{To: q.ARN(), IDs: make([]string, 0, len(answers))}
+func (r Request) send(ctx context.Context, q *queue.Queue, messages []queue.Saved) (Sent, error) {
+	sent := Sent{To: q.ARN(), IDs: make([]string, 0, len(messages))}
+	if r.Check {
+		return sent, checkEach(messages, func(m queue.Saved) error { return q.Check(m.Message) })
+	}
+	answers, err := q.Replay(ctx, messages)
 	for _, answer := range answers {
-		sent.add(answer.ID, answer.Duplicate)
+		sent.add(r, answer.ID, answer.Duplicate)
 	}
 	return sent, err
 }
 
-func publish(ctx context.Context, t *topic.Topic, messages []queue.Message) (Sent, error) {
+func (r Request) publish(ctx context.Context, t *topic.Topic, messages []queue.Saved) (Sent, error) {
 	notifications := make([]topic.Message, len(messages))
 	for i, m := range messages {
 		if m.Delay != nil && *m.Delay != 0 {
@@ -140,23 +166,40 @@ func publish(ctx context.Context, t *topic.Topic, messages []queue.Message) (Sen
 			Body: m.Body, Attributes: m.Attributes, GroupID: m.GroupID, DeduplicationID: m.DeduplicationID, TraceHeader: m.TraceHeader,
 		}
 	}
+	sent := Sent{To: t.ARN(), IDs: make([]string, 0, len(messages))}
+	if r.Check {
+		return sent, checkEach(notifications, t.Check)
+	}
 	answers, err := t.PublishAll(ctx, notifications)
-	sent := Sent{To: t.ARN(), IDs: make([]string, 0, len(answers))}
 	for _, answer := range answers {
-		sent.add(answer.ID, answer.Duplicate)
+		sent.add(r, answer.ID, answer.Duplicate)
 	}
 	return sent, err
 }
 
+func checkEach[M any](messages []M, check func(M) error) error {
+	for i, m := range messages {
+		if err := check(m); err != nil {
+			return &queue.MessageError{Index: i, Err: err}
+		}
+	}
+	return nil
+}
+
 // complete returns the messages with their groups and deduplication ids.
-func (r Request) complete(fifo bool) ([]queue.Message, error) {
+func (r Request) complete(fifo bool) ([]queue.Saved, error) {
 	if r.Group != "" && r.GroupBy != "" {
 		return nil, awserr.Invalid("give a group or a field to group by, not both")
 	}
-	messages := make([]queue.Message, len(r.Messages))
+	messages := make([]queue.Saved, len(r.Messages))
 	for i, given := range r.Messages {
 		if given.Body == "" { // SQS's MissingParameter would be mistaken for a missing destination
 			return nil, r.errorAt(i, awserr.Invalid("it has no body"))
+		}
+		if given.ID != "" {
+			if err := queue.CheckMessageID(given.ID); err != nil {
+				return nil, r.errorAt(i, err)
+			}
 		}
 		m := queue.Message{
 			Body: given.Body, Attributes: given.Attributes, GroupID: cmp.Or(r.Group, given.Group),
@@ -180,7 +223,7 @@ func (r Request) complete(fifo bool) ([]queue.Message, error) {
 		} else if given.Copied {
 			m.DeduplicationID = ""
 		}
-		messages[i] = m
+		messages[i] = queue.Saved{Message: m, ID: given.ID}
 	}
 	return messages, nil
 }

@@ -24,8 +24,20 @@ func (s Sent) WriteText(w io.Writer) {
 	if s.Unmatched > 0 {
 		fmt.Fprintf(w, "No rule matched %s.\n", prose.Count(s.Unmatched, "event"))
 	}
+	if s.Renamed > 0 {
+		fmt.Fprintln(w, s.WhyRenamed())
+	}
 	if s.Duplicates > 0 {
 		fmt.Fprintf(w, "It dropped %s whose deduplication id it had seen in the last 5 minutes; sluice advance 5m skips those minutes.\n",
 			prose.Count(s.Duplicates, "message"))
 	}
+}
+
+// WhyRenamed says why some messages did not keep their saved ids.
+func (s Sent) WhyRenamed() string {
+	what := prose.Count(s.Renamed, "message") + " got " + prose.Agree(s.Renamed, "a new id", "new ids")
+	if to, _ := arn.Parse(s.To); to.Service != "sqs" {
+		return what + ", since only a queue keeps a saved one."
+	}
+	return what + ", since no two may share one. To keep a saved id, first remove the message that has it, perhaps from a dead-letter queue."
 }

@@ -39,6 +39,9 @@ func (s Sender) upload(ctx context.Context, bucket Destination, r Request) (Sent
 		}
 		w.Key += r.Upload.Name
 	}
+	if r.Check {
+		return Sent{To: bucket.ARN, IDs: []string{}}, nil
+	}
 	if contentType := mime.TypeByExtension(path.Ext(w.Key)); contentType != "" {
 		w.Headers = map[string]string{"Content-Type": contentType}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/base/plain"
+	"github.com/sluice/sluice/internal/httpapi/intake"
 )
 
 // Client calls the API of a running server.
@@ -27,6 +28,12 @@ func (c Client) Get(ctx context.Context, path string, out any) error {
 // Post sends in to /api/ and path, and reads the answer into out.
 func (c Client) Post(ctx context.Context, path string, in, out any) error {
 	return c.Call(ctx, http.MethodPost, path, in, out)
+}
+
+// Send sends messages or an upload.
+func (c Client) Send(ctx context.Context, request intake.Request) (sent intake.Sent, err error) {
+	err = c.Post(ctx, "send", request, &sent)
+	return sent, err
 }
 
 // Call is Get or Post for any method. A refusal is an [*Error].

@@ -19,23 +19,24 @@ import (
 var anyCase = json.MatchCaseInsensitiveNames(true)
 
 // decodeReceived reads a record of an event, or a message of receive-message.
-func decodeReceived(item jsontext.Value) (intake.Message, string, error) {
+func decodeReceived(item jsontext.Value) (intake.Message, error) {
 	var r struct {
 		MessageID         savedText
 		Body              savedText
-		Attributes        struct{ MessageGroupID, MessageDeduplicationID savedText }
+		Attributes        struct{ MessageGroupID, MessageDeduplicationID, AWSTraceHeader savedText }
 		MessageAttributes savedAttributes
 	}
 	err := json.Unmarshal(item, &r, anyCase)
 	return intake.Message{
-		Body: string(r.Body), Attributes: r.MessageAttributes.attributes(), Copied: true,
+		ID: string(r.MessageID), Body: string(r.Body), Attributes: r.MessageAttributes.attributes(), Copied: true,
 		Group: string(r.Attributes.MessageGroupID), DeduplicationID: string(r.Attributes.MessageDeduplicationID),
-	}, string(r.MessageID), err
+		TraceHeader: string(r.Attributes.AWSTraceHeader),
+	}, err
 }
 
 // decodeEntry reads an entry of send-message-batch, or the input of send-message.
 // Like the AWS CLI, it refuses a name that it does not know, which may be a typo.
-func decodeEntry(item jsontext.Value) (intake.Message, string, error) {
+func decodeEntry(item jsontext.Value) (intake.Message, error) {
 	var e struct {
 		ID, QueueURL                           savedText // of no use here
 		MessageBody                            savedText
@@ -49,17 +50,21 @@ func decodeEntry(item jsontext.Value) (intake.Message, string, error) {
 		Body: string(e.MessageBody), Attributes: e.MessageAttributes.attributes(), DelaySeconds: (*int)(e.DelaySeconds),
 		Group: string(e.MessageGroupID), DeduplicationID: string(e.MessageDeduplicationID),
 		TraceHeader: string(e.MessageSystemAttributes.AWSTraceHeader.StringValue),
-	}, "", err
+	}, err
 }
 
 // decodePeeked reads a message of sluice peek --json.
-func decodePeeked(item jsontext.Value) (intake.Message, string, error) {
+func decodePeeked(item jsontext.Value) (intake.Message, error) {
 	var p struct {
 		ID, Body, Group savedText
 		Attributes      queue.Attributes
+		TraceHeader     savedText `json:"trace_header"`
 	}
 	err := json.Unmarshal(item, &p, anyCase)
-	return intake.Message{Body: string(p.Body), Attributes: p.Attributes, Group: string(p.Group), Copied: true}, string(p.ID), err
+	return intake.Message{
+		ID: string(p.ID), Body: string(p.Body), Attributes: p.Attributes, Group: string(p.Group),
+		TraceHeader: string(p.TraceHeader), Copied: true,
+	}, err
 }
 
 // savedText is a string. People who write one by hand often put an object or a

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/sluice/sluice/internal/base/textfile"
 	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/project/feed"
 	"github.com/sluice/sluice/queue"
@@ -18,11 +17,7 @@ import (
 
 func parse(t *testing.T, saved string) feed.File {
 	t.Helper()
-	text, err := textfile.Read(strings.NewReader(saved))
-	if err != nil {
-		t.Fatal(err)
-	}
-	file, err := feed.Parse(text)
+	file, err := feed.Parse(saved)
 	if err != nil {
 		t.Fatalf("%q: %v", saved, err)
 	}
@@ -71,36 +66,39 @@ func TestAFileGivesItsMessagesHoweverItWasSaved(t *testing.T) {
 // One message with all that it can carry, as each tool writes it.
 const (
 	record = `{"messageId":"1","receiptHandle":"h","body":"a","eventSource":"aws:sqs","md5OfMessageAttributes":null,` +
-		`"attributes":{"ApproximateReceiveCount":"2","MessageGroupId":"g","MessageDeduplicationId":"d"},"messageAttributes":{` +
+		`"attributes":{"ApproximateReceiveCount":"2","AWSTraceHeader":"Root=1","MessageGroupId":"g","MessageDeduplicationId":"d"},"messageAttributes":{` +
 		`"s":{"stringValue":"v","stringListValues":[],"dataType":"String"},"b":{"binaryValue":"AAE=","dataType":"Binary"}}}`
 	cliAttributes = `"MessageAttributes":{"s":{"StringValue":"v","DataType":"String"},"b":{"BinaryValue":"AAE=","DataType":"Binary"}}`
 	entry         = `{"Id":"1","MessageBody":"a","MessageGroupId":"g","MessageDeduplicationId":"d","DelaySeconds":5,` +
 		`"MessageSystemAttributes":{"AWSTraceHeader":{"StringValue":"Root=1","DataType":"String"}},` + cliAttributes + `}`
 	received = `{"MessageId":"1","ReceiptHandle":"h","Body":"a",` +
-		`"Attributes":{"MessageGroupId":"g","MessageDeduplicationId":"d"},` + cliAttributes + `}`
-	peeked = `{"id":"1","state":"visible","receive_count":0,"body":"a","group":"g","sent_at":"2027-01-01T00:00:00Z",` +
+		`"Attributes":{"AWSTraceHeader":"Root=1","MessageGroupId":"g","MessageDeduplicationId":"d"},` + cliAttributes + `}`
+	peeked = `{"id":"1","state":"visible","receive_count":0,"body":"a","group":"g","trace_header":"Root=1","sent_at":"2027-01-01T00:00:00Z",` +
 		`"attributes":{"s":{"data_type":"String","string_value":"v"},"b":{"data_type":"Binary","binary_value":"AAE="}}}`
 )
 
 func TestASavedMessageKeepsAllThatItCarries(t *testing.T) {
 	attributes := queue.Attributes{"s": {DataType: "String", StringValue: "v"}, "b": {DataType: "Binary", BinaryValue: []byte{0, 1}}}
-	copied := intake.Message{Body: "a", Group: "g", DeduplicationID: "d", Attributes: attributes, Copied: true}
+	copied := intake.Message{Body: "a", Group: "g", DeduplicationID: "d", Attributes: attributes, TraceHeader: "Root=1", Copied: true}
 	for _, test := range []struct {
 		format, wrapper, item string
 		want                  intake.Message
 	}{
 		{"the records of an SQS event", `{"Records":%s}`, record, copied},
 		{"receive-message output", `{"Messages":%s}`, received, copied},
-		{"peek --json output", `{"now":"","messages":%s}`, peeked, intake.Message{Body: "a", Group: "g", Attributes: attributes, Copied: true}},
+		{"peek --json output", `{"now":"","messages":%s}`, peeked, intake.Message{Body: "a", Group: "g", Attributes: attributes, TraceHeader: "Root=1", Copied: true}},
 		{"send-message-batch entries", `{"QueueUrl":"u","Entries":%s}`, entry, intake.Message{
 			Body: "a", Group: "g", DeduplicationID: "d", Attributes: attributes, DelaySeconds: new(5), TraceHeader: "Root=1",
 		}},
 	} {
-		list, one := "["+test.item+","+test.item+"]", fmt.Sprintf(test.wrapper, "["+test.item+"]")
-		for _, compact := range []string{fmt.Sprintf(test.wrapper, list), list, one + "\n" + one, one + one, test.item + "\n" + test.item} {
+		other, want := strings.Replace(test.item, `"1"`, `"2"`, 1), []intake.Message{test.want, test.want}
+		if test.want.Copied {
+			want[0].ID, want[1].ID = "1", "2"
+		}
+		list, one, two := "["+test.item+","+other+"]", fmt.Sprintf(test.wrapper, "["+test.item+"]"), fmt.Sprintf(test.wrapper, "["+other+"]")
+		for _, compact := range []string{fmt.Sprintf(test.wrapper, list), list, one + "\n" + two, one + two, test.item + "\n" + other} {
 			for _, saved := range []string{compact, strings.ReplaceAll(compact, ",", ",\n  ")} {
-				file := parse(t, saved)
-				want, places := []intake.Message{test.want, test.want}, cmpopts.IgnoreFields(intake.Message{}, "Line", "Record")
+				file, places := parse(t, saved), cmpopts.IgnoreFields(intake.Message{}, "Line", "Record")
 				if diff := cmp.Diff(want, file.Messages, places); diff != "" {
 					t.Errorf("%s (-want +got):\n%s", saved, diff)
 				}
@@ -121,9 +119,49 @@ func TestADelayMayBeWrittenAsAScriptWritesIt(t *testing.T) {
 }
 
 func TestAWholeFileKeepsItsLineEnds(t *testing.T) {
-	text, _ := textfile.ReadVerbatim(strings.NewReader("\uFEFFa\r\n\nb\r"))
-	if file, err := feed.Whole(text); err != nil || len(file.Messages) != 1 || file.Messages[0].Body != "a\r\n\nb\r" {
-		t.Errorf("got %+v, %v", file.Messages, err)
+	var in feed.Input
+	if err := in.Open("-", strings.NewReader("\uFEFFa\r\n\nb\r"), true); err != nil {
+		t.Fatal(err)
+	}
+	if r, err := in.Part(0); err != nil || len(r.Messages) != 1 || r.Messages[0].Body != "a\r\n\nb\r" {
+		t.Errorf("got %+v, %v", r.Messages, err)
+	}
+}
+
+func TestARepeatIsLeftOutButNoOtherMessageIs(t *testing.T) {
+	var got []string
+	file := parse(t, `{"Records":[{"messageId":"1","body":"a"},{"messageId":"1","body":"a"},{"messageId":"1","body":"b"},`+
+		`{"messageId":"1","body":"a","attributes":{"MessageGroupId":"g"}},{"messageId":"a/b","body":"c"},{"body":"d"},{"body":"d"}]}`)
+	for _, m := range file.Messages {
+		got = append(got, fmt.Sprint(m.Record, ":", m.ID, ":", m.Body))
+	}
+	if want := []string{"1:1:a", "3::b", "4::a", "5::c", "6::d", "7::d"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	const want = "6 messages, read as the records of an SQS event; left out 1 repeat of an earlier message; " +
+		"a new id for 2 messages with the id of a different one; a new id for 1 message whose own is not"
+	if !strings.HasPrefix(file.String(), want) {
+		t.Errorf("it is described as %q", file)
+	}
+}
+
+func TestALargeFileGivesEveryMessageWithItsLine(t *testing.T) {
+	const count = 6001 // more than fits in memory, or in a whole number of parts
+	padding := strings.Repeat("x", 999)
+	for lines, format := range map[int]string{2: "{\"n\":\"%d%s\"}\r\n\r\n", 3: "{\r\n\"n\":\"%d%s\"\r\n}\r\n"} {
+		var saved strings.Builder
+		for i := range count {
+			fmt.Fprintf(&saved, format, i, padding)
+		}
+		file, err := feed.Parse(saved.String())
+		if err != nil || len(file.Messages) != count {
+			t.Fatalf("got %d messages, %v", len(file.Messages), err)
+		}
+		for i, m := range file.Messages {
+			if m.Line != 1+i*lines || !strings.Contains(m.Body, fmt.Sprintf(`"%d%s"`, i, padding)) {
+				t.Fatalf("message %d is %.20q, at line %d", i, m.Body, m.Line)
+			}
+		}
 	}
 }
 
@@ -159,7 +197,9 @@ func TestAFileSaysHowItWasRead(t *testing.T) {
 		"# note\n{}":        "2 messages, read as one a line; line 1 is not a JSON object or array",
 		"{}\n{},\n{},":      "3 messages, read as one a line; 2 lines are not a JSON object or array, first line 2",
 		savedEvent + "\n{}": "3 messages, read as the records of an SQS event (2) and one a line (1)",
-		output + output:     "2 messages, read as receive-message output; 1 of them has the id of an earlier one",
+		output + output:     "1 message, read as receive-message output; left out 1 repeat of an earlier message",
+		`{"Messages":[{"MessageId":"1","Body":"a"}]}`: "1 message, read as receive-message output; " +
+			"it has no attributes or groups, which --attribute-names All --message-attribute-names All would save",
 		"{\n}\n" + output + "{\n  \"Messages\": []\n}\n": "1 message, read as receive-message output",
 		`{"messages":[` + peeked + `],"next":7}`:         "1 message, read as peek --json output; peek stopped at its --limit, so the queue may have had more",
 	} {

@@ -10,11 +10,16 @@ import (
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/base/textfile"
 	"github.com/sluice/sluice/internal/httpapi/intake"
+	"github.com/sluice/sluice/queue"
 )
 
 // Input is the messages of one file, or the file itself, and where to send them.
 type Input struct {
-	intake.Request
+	// To, Group and GroupBy are those of an [intake.Request].
+	To, Group, GroupBy string
+	// Attributes are added to every message, and DelaySeconds replaces its delay.
+	Attributes   queue.Attributes
+	DelaySeconds *int
 	// Source names the file, and Description says in one line how it was read.
 	// Messages that were typed have neither.
 	Source, Description string
@@ -22,7 +27,13 @@ type Input struct {
 	Path string
 	// Err says why the file has no messages. It is no mistake if the file is for a bucket.
 	Err error
+
+	messages parts
+	upload   *intake.Upload
 }
+
+// Add adds a message that was typed.
+func (in *Input) Add(body string) error { return in.messages.add(intake.Message{Body: body}) }
 
 // Open reads the file of an argument [DESTINATION=]FILE, where - stands for stdin.
 // If whole is set, all of the file is one message.
@@ -55,9 +66,6 @@ func (in *Input) Open(argument string, stdin io.Reader, whole bool) error {
 	return nil
 }
 
-// Count returns how many messages the input has.
-func (in *Input) Count() int { return len(in.Messages) }
-
 // IsFile reports whether there is a file, and not a folder, at path.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
@@ -67,7 +75,7 @@ func IsFile(path string) bool {
 // Prepare makes the input what its destination takes: the file itself for a bucket,
 // and the file's messages for anything else.
 func (in *Input) Prepare(forBucket bool) error {
-	if !forBucket || in.Upload != nil || in.Path == "" {
+	if !forBucket || in.upload != nil || in.Path == "" {
 		return in.Err
 	}
 	f, err := os.Open(in.Path)
@@ -87,27 +95,23 @@ func (in *Input) readUpload(r io.Reader, name string) error {
 	if len(content) > intake.MaxUpload {
 		return fmt.Errorf("%s is over %d MiB; upload it to sluice serve with an AWS client", in.Source, intake.MaxUpload>>20)
 	}
-	in.Messages, in.Upload = nil, &intake.Upload{Name: name, Content: content}
+	in.messages, in.upload = parts{}, &intake.Upload{Name: name, Content: content}
 	in.Description = plain.Text(fmt.Sprintf("%s: an object of %d bytes, to upload", in.Source, len(content)))
 	return nil
 }
 
 func (in *Input) read(r io.Reader, whole bool) error {
-	read, parse := textfile.Read, Parse
+	parse := read
 	if whole {
-		read, parse = textfile.ReadVerbatim, Whole
+		parse = readWhole
 	}
-	text, err := read(r)
+	messages, how, err := parse(r)
 	if err != nil {
-		return fmt.Errorf("%s: %w", in.Source, textfile.WithoutPath(err))
+		return in.Blame(textfile.WithoutPath(err))
 	}
-	file, err := parse(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", in.Source, err)
-	}
-	if len(file.Messages) == 0 {
+	if messages.count == 0 {
 		return fmt.Errorf("%s has no messages; give one a line", in.Source)
 	}
-	in.Messages, in.Description = file.Messages, plain.Text(fmt.Sprintf("%s: %v", in.Source, file))
+	in.messages, in.Description = messages, plain.Text(fmt.Sprintf("%s: %v", in.Source, how))
 	return nil
 }

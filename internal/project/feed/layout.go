@@ -1,63 +1,61 @@
 package feed
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"strings"
+	"regexp"
+	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// anyJSON accepts all that JSON's grammar allows, since a body is the user's own data.
-var anyJSON = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // layout is how a text divides into pieces: by lines, or by JSON values.
 type layout struct {
 	format format                 // plainLines or jsonValues
-	pieces iter.Seq2[int, string] // each with the number of its first line
-	count  int                    // of pieces
+	pieces iter.Seq2[int, []byte] // each with the number of its first line
 
 	bracketed    int // lines that start as a JSON object or array does
 	notJSON      int // lines that are not a whole JSON object or array
 	firstNotJSON int // the number of the first of those
 }
 
+var peekTable = regexp.MustCompile(`^MESSAGE +STATE +RECEIVES +AGE +BODY$`)
+
 // layoutOf decides whether lines that are broken JSON are parts of values that
 // span lines, or messages that are broken on purpose.
-func layoutOf(text string) (layout, error) {
-	l := layout{format: plainLines, pieces: func(yield func(int, string) bool) {
-		for number, line := range lines(text) {
-			if !yield(number, bodyOf(line)) {
-				return
-			}
-		}
+func layoutOf(t *text) (layout, error) {
+	l := layout{format: plainLines, pieces: func(yield func(int, []byte) bool) {
+		t.lines(func(number int, line []byte) bool { return yield(number, bodyOf(line)) })
 	}}
-	var buffer jsontext.Value
-	broken := false
+	lastLine, maySpan := 0, false
 	for number, body := range l.pieces {
-		l.count++
-		if isBracketed(body) {
+		lastLine = number
+		switch {
+		case !utf8.Valid(body):
+			return l, notUTF8(number)
+		case number == 1 && peekTable.Match(body):
+			return l, errors.New("it is the table that sluice peek prints, whose bodies are cut short; save sluice peek --json instead")
+		case isBracketed(body):
 			l.bracketed++
-			if buffer = append(buffer[:0], body...); buffer.IsValid(anyJSON) {
+			if jsontext.Value(body).IsValid(anyJSON) {
 				continue
 			}
-			broken = true
 		}
+		maySpan = maySpan || isBracketed(body) || body[len(body)-1] == '{'
 		if l.notJSON++; l.notJSON == 1 {
 			l.firstNotJSON = number
 		}
 	}
-	if l.notJSON == 0 || !broken && !strings.Contains(text, "{\n") {
+	if !maySpan {
 		return l, nil
 	}
-	values, failure := splitValues(text)
+	failure := t.eachValue(func(int, []byte) bool { return true })
 	if failure == nil {
-		return values, nil
+		return layout{format: jsonValues, pieces: func(yield func(int, []byte) bool) { t.eachValue(yield) }}, nil
 	}
-	switch opener := findOpener(text); {
+	switch opener := findOpener(t); {
 	case opener == 0:
 		return l, nil
 	case failure.line < opener:
@@ -65,82 +63,29 @@ func layoutOf(text string) (layout, error) {
 			"remove that, or give --whole to send the file as one message", opener, failure.line)
 	}
 	return l, fmt.Errorf("the JSON that spans lines breaks at line %d (%w); "+
-		"fix it, or give --whole to send the file as one message", failure.line, failure.err)
+		"fix it, or give --whole to send the file as one message", min(failure.line, lastLine), failure.err)
 }
 
-// lines yields the lines that are not blank, with their numbers.
-func lines(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		number := 0
-		for line := range strings.Lines(text) {
-			number++
-			if strings.TrimSpace(line) != "" && !yield(number, strings.TrimSuffix(line, "\n")) {
-				return
-			}
-		}
-	}
-}
+func notUTF8(line int) error { return fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", line) }
 
 // bodyOf drops the space around JSON. Around plain text, it may mean something.
-func bodyOf(line string) string {
-	if trimmed := strings.TrimSpace(line); isBracketed(trimmed) {
+func bodyOf(line []byte) []byte {
+	if trimmed := bytes.TrimSpace(line); isBracketed(trimmed) {
 		return trimmed
 	}
 	return line
 }
 
-func isBracketed(text string) bool { return text[0] == '{' || text[0] == '[' }
-
-// syntaxError is where a text stops being JSON, and why.
-type syntaxError struct {
-	line int
-	err  error
-}
-
-// splitValues divides a text that is a series of JSON values. It reads the text
-// twice, so that it keeps nothing for one that is not.
-func splitValues(text string) (layout, *syntaxError) {
-	l := layout{format: jsonValues}
-	err := eachValue(text, func(int, string) bool {
-		l.count++
-		return true
-	})
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		end := min(int(syntax.ByteOffset), len(strings.TrimRight(text, " \t\n")))
-		return l, &syntaxError{1 + strings.Count(text[:end], "\n"), syntax.Err}
-	}
-	l.pieces = func(yield func(int, string) bool) { _ = eachValue(text, yield) } // it has just been read whole
-	return l, nil
-}
-
-// eachValue yields each JSON value of a text, with the number of its first line.
-func eachValue(text string, yield func(int, string) bool) error {
-	decoder := jsontext.NewDecoder(strings.NewReader(text), anyJSON)
-	line, counted := 1, 0
-	for {
-		value, err := decoder.ReadValue()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		end := int(decoder.InputOffset())
-		start := end - len(value)
-		line, counted = line+strings.Count(text[counted:start], "\n"), start
-		if !yield(line, text[start:end]) {
-			return nil
-		}
-	}
-}
+func isBracketed(text []byte) bool { return text[0] == '{' || text[0] == '[' }
 
 // findOpener returns the number of a line that opens JSON which later lines go
 // on with, or 0. Such a line leaves a bracket open, and then the next line is
 // indented or is a member of an object, or a later line closes the bracket.
-func findOpener(text string) int {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+func findOpener(t *text) int {
+	indent := func(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
 	first, last, lastIndent := 0, 0, 0 // last is 0 unless the line before was an opener
-	for number, line := range lines(text) {
-		trimmed := strings.TrimSpace(line)
+	for number, line := range t.lines {
+		trimmed := bytes.TrimSpace(line)
 		open := openBrackets(trimmed)
 		switch {
 		case last > 0 && (indent(line) > lastIndent || trimmed[0] == '"'), first > 0 && open < 0:
@@ -158,7 +103,7 @@ func findOpener(text string) int {
 }
 
 // openBrackets is how many more brackets a line opens than it closes, outside strings.
-func openBrackets(line string) (open int) {
+func openBrackets(line []byte) (open int) {
 	quoted := false
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {

@@ -1,9 +1,9 @@
 package feed
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,8 +18,7 @@ type savedFormat struct {
 	// isItem recognises an item under that key. isUnwrapped recognises one without the
 	// key, and is stricter, so as not to take a user's own message for one.
 	isItem, isUnwrapped func(object) bool
-	// decode returns an item's message, and the id that it had in a queue.
-	decode func(jsontext.Value) (m intake.Message, id string, err error)
+	decode              func(jsontext.Value) (intake.Message, error)
 }
 
 var savedFormats = []savedFormat{
@@ -58,11 +57,11 @@ func isPeeked(o object) bool { return o.has("id", "body", "receive_count", "sent
 var savedMarks = []string{`Records"`, `MessageBody"`, `MessageId"`, `Handle"`, `aws:sqs"`, `receive_count"`}
 
 // mayBeSaved is a quick test that spares most messages from being decoded.
-func mayBeSaved(text string) bool {
-	return isBracketed(text) && slices.ContainsFunc(savedMarks, func(mark string) bool { return strings.Contains(text, mark) })
+func mayBeSaved(text []byte) bool {
+	return isBracketed(text) && slices.ContainsFunc(savedMarks, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
 }
 
-// addSaved adds the messages of a value in a saved format, and reports whether it is in one.
+// addSaved adds the messages of a valid value in a saved format, and reports whether it is in one.
 func (p *parser) addSaved(value jsontext.Value) (saved bool, err error) {
 	if value.Kind() == '[' {
 		return p.addUnwrapped(itemsOf(value))
@@ -82,7 +81,7 @@ func (p *parser) addSaved(value jsontext.Value) (saved bool, err error) {
 // One item decides for all, so that a damaged item is an error and not a body.
 func (p *parser) addUnwrapped(items []jsontext.Value) (saved bool, err error) {
 	for _, item := range items {
-		if !mayBeSaved(string(item)) {
+		if !mayBeSaved(item) {
 			continue
 		}
 		members := objectOf(item)
@@ -97,40 +96,14 @@ func (p *parser) addUnwrapped(items []jsontext.Value) (saved bool, err error) {
 
 func (p *parser) addItems(s savedFormat, items []jsontext.Value) error {
 	for _, item := range items {
-		m, id, err := s.decode(item)
+		m, err := s.decode(item)
 		if err != nil {
 			return fmt.Errorf("read as %s, %w; fix it, or give --whole to send the file as one message", formatNames[s.format], explain(err))
 		}
-		if p.seen[id] {
-			p.repeats++
-		}
-		p.seen[id] = id != ""
+		p.bare = p.bare || s.format == receiveOutput && !bytes.Contains(item, []byte(`Attributes"`))
 		p.add(s.format, m)
 	}
 	return nil
-}
-
-// object is a JSON object whose members are not yet decoded.
-type object map[string]jsontext.Value
-
-// objectOf returns nil for a value that is not an object.
-func objectOf(value jsontext.Value) (o object) {
-	if json.Unmarshal(value, &o, anyJSON) != nil {
-		return nil
-	}
-	return o
-}
-
-// itemsOf returns nil for a value that is not an array.
-func itemsOf(value jsontext.Value) (items []jsontext.Value) {
-	if value.Kind() != '[' || json.Unmarshal(value, &items, anyJSON) != nil {
-		return nil
-	}
-	return items
-}
-
-func (o object) has(names ...string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return o[name] == nil })
 }
 
 // eventSource has a capital in the events of SNS, and in those that .NET writes.

@@ -1,6 +1,7 @@
 package feed_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,27 @@ func TestARefusedRecordIsNamedByItsPlaceInTheEvent(t *testing.T) {
 	err := send(intake.Request{}, strings.Replace(savedEvent, `"body":"b"`, `"body":null`, 1))
 	if want := "message 2 of the JSON at line 1 (0 bytes) is refused, so nothing was sent: it has no body"; fmt.Sprint(err) != want {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASavedMessageGoesToTheQueueAndNotThroughItsTopicAgain(t *testing.T) {
+	c := clock.NewManual(time.Unix(1000, 0))
+	queues, _ := queue.New(queue.Options{Clock: c, Region: "r", Account: "a"})
+	topics, _ := topic.New(topic.Options{Clock: c, Queues: queues, Region: "r", Account: "a"})
+	_, queueErr := queues.Create(queue.ID{Name: "orders"}, nil, nil)
+	_, topicErr := topics.Create(topic.ID{Name: "events"}, nil, nil)
+	if err := errors.Join(queueErr, topicErr); err != nil {
+		t.Fatal(err)
+	}
+	sender := intake.Sender{Queues: queues, Topics: topics}
+	for file, want := range map[string]string{"typed": "events", received: "orders"} {
+		if to, err := sender.Choose(intake.Request{Messages: parse(t, file).Messages}, true); to.Name != want {
+			t.Errorf("%s goes to %q, %v; want %s", file, to.Name, err, want)
+		}
+	}
+	sent, err := sender.Send(t.Context(), intake.Request{To: "events", Messages: parse(t, received).Messages})
+	if err != nil || sent.WhyRenamed() != "1 message got a new id, since only a queue keeps a saved one." {
+		t.Errorf("got %q, %v", sent.WhyRenamed(), err)
 	}
 }
 

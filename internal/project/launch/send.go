@@ -2,9 +2,8 @@ package launch
 
 import (
 	"context"
-	"fmt"
+	"math"
 	"slices"
-	"time"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/awserr"
@@ -38,7 +37,11 @@ func address(server *sluice.Server, inputs []feed.Input) error {
 	sender := senderOf(server)
 	for i := range inputs {
 		in := &inputs[i]
-		to, err := sender.Choose(in.Request, in.Path != "")
+		first, err := in.Part(0)
+		if err != nil {
+			return in.Blame(err)
+		}
+		to, err := sender.Choose(first, in.Path != "")
 		switch {
 		case awserr.CodeOf(err) == awserr.MissingParameter:
 			return project.Usagef("--send %s: %w, as in --send QUEUE=%[1]s", in.Source, err)
@@ -54,56 +57,50 @@ func address(server *sluice.Server, inputs []feed.Input) error {
 	return nil
 }
 
-// SentMessage is a message of the user's that has been sent.
-type SentMessage struct {
-	Source string // the file, or "standard input"
-	// Line is where the message, or the list that holds it, starts. Record is its
-	// place in that list from 1, or 0 if it is alone.
-	Line, Record int
-	// To is the ARN of a queue, a topic or a bus, and ID is the id that it has there.
-	To, ID string
-	// Duplicate says that FIFO dropped it for its deduplication id. ID is then the original's.
-	Duplicate bool
-	Body      string
-}
-
-// Send sends the inputs, and then drops them to free their memory.
-func (l *Launch) Send(ctx context.Context) error {
-	_, err := l.StartSending(ctx, nil)
-	return err
-}
-
-// Sending is a run whose inputs have been accepted.
-type Sending struct{ server *sluice.Server }
-
-// StartSending is Send for a caller that goes on to call [Sending.Drain]. OnSent, which may
-// be nil, gets each message in order, one at a time, until Drain returns. By then a handler
-// may have finished with the message.
-func (l *Launch) StartSending(ctx context.Context, onSent func(SentMessage)) (*Sending, error) {
-	defer func() { l.Inputs = nil }()
-	return &Sending{l.Server}, sendEach(ctx, l.Server, l.Inputs, onSent)
-}
-
-// Drain is [sluice.Server.Drain].
-func (s *Sending) Drain(ctx context.Context, options sluice.SkipOptions) (skipped time.Duration, err error) {
-	return s.server.Drain(ctx, options)
-}
-
+// send asks whether a server would refuse any message of the inputs, and sends none.
 func send(ctx context.Context, server *sluice.Server, inputs []feed.Input) error {
-	return sendEach(ctx, server, inputs, nil)
-}
-
-func sendEach(ctx context.Context, server *sluice.Server, inputs []feed.Input, onSent func(SentMessage)) error {
-	sender := senderOf(server)
 	for _, in := range inputs {
-		sent, err := sender.Send(ctx, in.Request)
-		if err != nil {
-			return fmt.Errorf("%s: %w", in.Source, err)
-		}
-		for i := 0; onSent != nil && i < len(sent.IDs); i++ {
-			m := in.Messages[i]
-			onSent(SentMessage{in.Source, m.Line, m.Record, sent.To, sent.IDs[i], sent.IsDuplicate(i), m.Body})
+		if err := in.Check(ctx, senderOf(server).Send); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// Send sends all of the inputs or, if a message is refused, none. It drops them to free their memory.
+func (l *Launch) Send(ctx context.Context) error {
+	_, err := l.startSending(ctx, nil, math.MaxInt)
+	return err
+}
+
+// StartSending is Send for a caller that goes on to call [Sending.Drain], which sends
+// what is past the first 100,000 messages.
+//
+// OnSent, which may be nil, gets each message in order, one at a time, until Drain returns. By
+// then a handler may have finished with the message. For a topic or a bus it is called before
+// the next message is sent. For an upload it is called once, with no Line, ID or Body.
+func (l *Launch) StartSending(ctx context.Context, onSent func(SentMessage)) (*Sending, error) {
+	return l.startSending(ctx, onSent, backlog)
+}
+
+func (l *Launch) startSending(ctx context.Context, onSent func(SentMessage), most int) (*Sending, error) {
+	s := &Sending{server: l.Server, sender: senderOf(l.Server), logger: l.Options.Logger, inputs: l.Inputs, onSent: onSent}
+	l.Inputs = nil
+	if err := send(ctx, l.Server, s.inputs); err != nil {
+		return nil, err
+	}
+	if len(s.inputs) > 1 {
+		s.ids = map[string]bool{}
+	}
+	if slices.ContainsFunc(s.inputs, func(in feed.Input) bool { return in.Parts() > 1 }) {
+		// Otherwise this machine's speed would decide which messages share a batch.
+		l.Mappings().Pause()
+		defer l.Mappings().Resume()
+	}
+	for len(s.inputs) > 0 && s.count < most {
+		if err := s.sendPart(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
 }

@@ -63,7 +63,7 @@ func (v *Verdict) Follow(l *Launch) {
 			deadEnds[queue] = true
 		}
 		if len(reach.Queues) == 0 { // an upload has no messages, and stays in its bucket
-			v.undelivered += len(in.Messages)
+			v.undelivered += in.Count()
 		}
 	}
 	v.tally.Counts = func(first journal.Event) bool {
