@@ -60,6 +60,7 @@ type asyncQueue struct {
 	lanes    map[string][]*asyncEvent // by function; a lane exists while someone serves it
 	backlog  int
 	serial   uint64
+	hold     func(HeldEvent) // nil unless HoldAsync has been called
 }
 
 func (q *asyncQueue) load(s *Service) (err error) {
@@ -149,7 +150,11 @@ func (q *asyncQueue) add(ref reference, r Request) (requestID string, err error)
 
 // schedule sets an event's timer. The caller holds q.mu.
 func (q *asyncQueue) schedule(e *asyncEvent) {
-	if !q.stopped {
+	switch {
+	case q.stopped:
+	case q.hold != nil:
+		q.scheduleHeld(e)
+	default:
 		e.timer = q.service.opts.Clock.NewTimer(func() { q.due(e) })
 		e.timer.Set(e.Due)
 	}
@@ -205,7 +210,7 @@ func (q *asyncQueue) startNext(function string, w *watcher) (started bool) {
 	q.mu.Unlock()
 
 	s.opts.Clock.Hold()
-	finish := q.attempt(e)
+	finish := q.attempt(e, (*Call).Wait)
 	go func() {
 		defer s.work.Done()
 		defer s.opts.Clock.Release()
@@ -216,7 +221,7 @@ func (q *asyncQueue) startNext(function string, w *watcher) (started bool) {
 
 // attempt starts an event's invocation or decides not to, without blocking. It
 // returns the rest of the work.
-func (q *asyncQueue) attempt(e *asyncEvent) (finish func()) {
+func (q *asyncQueue) attempt(e *asyncEvent, await func(*Call) Result) (finish func()) {
 	s := q.service
 	rules := s.asyncRules(e.Function)
 	end := func(condition string) func() { return func() { q.end(e, rules, condition) } }
@@ -241,7 +246,7 @@ func (q *asyncQueue) attempt(e *asyncEvent) (finish func()) {
 		return end(string(code))
 	}
 	return func() {
-		result := call.Wait()
+		result := await(call)
 		if result.Outcome == journal.Interrupted {
 			return // it is tried again at the next start
 		}

@@ -138,15 +138,28 @@ func (t *Trial) pass(requestID string, made journal.Call, text string, run func(
 	case failCall:
 		return false
 	}
-	result := run()
-	t.mu.Lock()
-	c.Call = result
-	t.mu.Unlock()
+	t.perform(c, run)
 	if m.kind == dieAfter {
 		t.kill(d, "before it gets the reply")
 		return t.halt()
 	}
 	return m.kind == loseReply
+}
+
+// perform runs a call, and notes a write that took effect. Calls to tables, which wait for
+// nothing, run one at a time, so that their order is known.
+func (t *Trial) perform(c *call, run func() journal.Call) {
+	if c.Service == "dynamodb" {
+		t.tables.Lock()
+		defer t.tables.Unlock()
+	}
+	result := run()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c.Call = result
+	if c.Write && !c.Failed() {
+		t.writes = append(t.writes, c)
+	}
 }
 
 // halt ends the call of a dead invocation. It returns true, for a reply that is lost.

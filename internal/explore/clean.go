@@ -34,11 +34,15 @@ func (s *search) runClean(ctx context.Context) error {
 	}
 	s.habits = learnHabits(s.alike)
 
-	trials, err := s.runAll(ctx, []schedule{{}, {batched: true}}, s.Workers)
-	if err != nil {
+	if s.base, err = s.run(ctx, schedule{}); err != nil {
 		return err
 	}
-	s.base, s.batch = trials[0], trials[1]
+	for name, m := range s.base.byName {
+		s.habits.poison[name] = m.fate != deleted
+	}
+	if s.batch, err = s.run(ctx, schedule{batched: true}); err != nil {
+		return err
+	}
 	for _, d := range s.base.deliveries {
 		for _, c := range d.calls {
 			s.habits.calls[c.fingerprint] = c.Call
@@ -65,12 +69,30 @@ func (s *search) runClean(ctx context.Context) error {
 		s.batch, s.batchesFail = nil, true
 	default:
 		s.clean = append(s.clean, s.batch)
-		if c := s.masks.compare(s.base, s.batch); len(c.differences) > 0 {
-			s.note(fmt.Sprintf("With no disturbance, full batches leave another result than single messages do, in %s. "+
-				"Check that the handler reads every record of its event.", c.differences[0].Where))
-		}
 	}
-	return s.checkOrder(ctx)
+	if err := s.checkOrder(ctx); err != nil {
+		return err
+	}
+	return s.checkBatch(ctx)
+}
+
+// checkBatch tells the user if full batches leave a result that single messages do not.
+func (s *search) checkBatch(ctx context.Context) error {
+	if s.batch == nil {
+		return nil
+	}
+	differences := s.masks.compare(s.base, s.batch).differences
+	if len(differences) == 0 {
+		return nil
+	}
+	if _, err := s.runOrder(ctx, writeOrder(s.base, s.batch)); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(s.clean, func(t *Trial) bool { return t != s.batch && len(s.masks.compare(t, s.batch).differences) == 0 }) {
+		s.note(fmt.Sprintf("With no disturbance, full batches leave another result than single messages do, in %s. "+
+			"Check that the handler reads every record of its event, and that records which it handles at once do not race.", differences[0].Where))
+	}
+	return nil
 }
 
 // checkClean says why a run with no disturbance cannot be what others are compared with.
@@ -82,6 +104,8 @@ func (t *Trial) checkClean() error {
 		return nil
 	case i >= 0:
 		return fmt.Errorf("no message succeeded in a clean run; %s failed with: %s%s", t.deliveries[i].function, plain.Line(t.deliveries[i].err, maxShown), t.Detail)
+	case len(t.deliveries) == 0 && len(t.byID) == 0:
+		return fmt.Errorf("no message reached a queue or a function; check the subscriptions, rules and notifications on their way%s", t.Detail)
 	}
 	return fmt.Errorf("of %d sent, no message succeeded in a clean run%s", t.names["m"], t.Detail)
 }

@@ -26,6 +26,21 @@ type comparison struct {
 // maxShown is how much of a value a difference shows.
 const maxShown = 300
 
+// excerpts shortens two texts, and keeps the place where they first differ.
+func excerpts(a, b string) (string, string) {
+	const context = maxShown / 3
+	x, y := []rune(a), []rune(b)
+	same := 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	if same > 2*context && max(len(x), len(y)) > maxShown {
+		start := string(x[:context]) + " … " // which usually has the key
+		a, b = start+string(x[same-context/2:]), start+string(y[same-context/2:])
+	}
+	return plain.Line(a, maxShown), plain.Line(b, maxShown)
+}
+
 func (m masks) compare(clean, t *Trial) (c comparison) {
 	if c.compareFates(clean, t); c.spent {
 		return comparison{spent: true}
@@ -44,18 +59,27 @@ func fromWords(text string) value {
 }
 
 func (c *comparison) compareFates(clean, t *Trial) {
-	failsAnyway := map[string]bool{} // queues in which a handler's message fails in the clean run
-	for _, m := range clean.byName {
-		failsAnyway[m.queue] = failsAnyway[m.queue] || m.number == 0 && m.fate != deleted
+	// A message that has no number may have another name in each run. It must succeed if all like it do
+	// in the clean run: those with its digest or, if there are none, those of its queue.
+	queueFails, digestFails := map[string]bool{}, map[string]bool{}
+	for name, m := range clean.byName {
+		if m.number == 0 {
+			queueFails[m.queue] = queueFails[m.queue] || m.fate != deleted
+			digestFails[withoutCount(name)] = digestFails[withoutCount(name)] || m.fate != deleted
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.byName)) {
 		m, expected := t.byName[name], deleted
 		if same := clean.byName[name]; same != nil && m.number != 0 {
 			expected = same.fate
 		}
-		difference := Difference{Where: m.String(), Expected: string(expected), Found: string(m.fate), kind: Stuck, place: m.queue}
+		failsAnyway, known := digestFails[withoutCount(name)]
+		if !known {
+			failsAnyway = queueFails[m.queue]
+		}
+		difference := Difference{Where: m.String(), Expected: m.describeFate(expected), Found: m.describeFate(m.fate), kind: Stuck, place: m.queue}
 		switch n := len(m.deliveries); {
-		case m.fate == expected, m.number == 0 && failsAnyway[m.queue]:
+		case m.fate == expected, m.number == 0 && failsAnyway:
 		case m.fate == deleted:
 			difference.kind = Lost
 			c.differences = append(c.differences, difference)
@@ -111,10 +135,8 @@ func (c *comparison) compareSlot(p place, expected, found []fact) {
 		slices.SortFunc(facts, func(a, b fact) int { return cmp.Compare(a.describe(), b.describe()) })
 	}
 	add := func(kind Kind, expected, found string, counters map[string]bool) {
-		c.differences = append(c.differences, Difference{
-			Where: p.String(), Expected: plain.Line(expected, maxShown), Found: plain.Line(found, maxShown),
-			kind: kind, place: p.name, counters: counters,
-		})
+		expected, found = excerpts(expected, found)
+		c.differences = append(c.differences, Difference{Where: p.String(), Expected: expected, Found: found, kind: kind, place: p.name, counters: counters})
 	}
 	if len(missing) == 1 && len(extra) == 1 && len(expected) == len(found) {
 		counters := map[string]bool{}
@@ -208,9 +230,9 @@ func (m masks) reusedKeys(t *Trial) (differences []Difference) {
 		// A timestamp is not masked here, since the host would see that the requests differ.
 		calls := masks{ignored: m.ignored}.apply(pair[:])
 		if len(calls) == 2 && calls[0].describe() != calls[1].describe() {
+			first, second := excerpts(calls[0].describe(), calls[1].describe())
 			differences = append(differences, Difference{
-				Where:    fmt.Sprint(calls[0].place, " with one Idempotency-Key"),
-				Expected: plain.Line(calls[0].describe(), maxShown), Found: plain.Line(calls[1].describe(), maxShown),
+				Where: fmt.Sprint(calls[0].place, " with one Idempotency-Key"), Expected: first, Found: second,
 				kind: Repeated, place: calls[0].name, reusedKey: true,
 			})
 		}
@@ -231,10 +253,22 @@ func kindOf(t *Trial, differences []Difference) Kind {
 	switch {
 	case kind == Lost && t.schedule.races():
 		return Overwritten
-	case kind == Overwritten && interrupted: // An item was left half done.
+	case kind == Overwritten && interrupted && !t.brokeOrder(): // An item was left half done.
 		return Lost
 	}
 	return kind
+}
+
+// brokeOrder reports whether a message of a FIFO group succeeded in a batch in which an earlier one failed.
+func (t *Trial) brokeOrder() bool {
+	for _, d := range t.deliveries {
+		for i, m := range d.messages() {
+			if d.failed[m] && slices.ContainsFunc(d.messages()[i+1:], func(later *message) bool { return m.sameGroup(later) && !d.failed[later] }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // counterPaths returns the fields that differ, if all of them look like counters of writes.

@@ -1,8 +1,10 @@
 package explore
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -46,6 +48,44 @@ func TestOnlyWhatDiffersBetweenCleanRunsIsMasked(t *testing.T) {
 	want := []string{"orders.doc.at", "orders.id", "orders.value", "the names in orders.seen"}
 	if got := learnMasks(clean, nil).paths(); !slices.Equal(got, want) {
 		t.Errorf("the masked paths are %q, want %q", got, want)
+	}
+}
+
+func TestALongValueIsShownWhereItDiffers(t *testing.T) {
+	item := func(total int) string {
+		return fmt.Sprintf(`{"id": "o-1", "lines": %q, "total": %d, "z": %[1]q}`, strings.Repeat("é", 1000), total)
+	}
+	d := learnMasks(nil, nil).compare(leaving(item(30)), leaving(item(60))).differences[0]
+	if !strings.HasPrefix(d.Found, `{id: "o-1"`) || !strings.Contains(d.Expected, "total: 30") || !strings.Contains(d.Found, "total: 60") {
+		t.Errorf("the difference is shown as\n%s\n%s", d.Expected, d.Found)
+	}
+}
+
+func TestAnOrderThatWasNotTriedIsADoubtAndNotAViolation(t *testing.T) {
+	run := func(messages int, history string) *Trial {
+		trial := leaving(`{"id": "account", "history": ` + history + `}`)
+		for i := range messages {
+			m := &message{name: fmt.Sprint("m", i+1)}
+			m.deliveries = []*delivery{{batch: &received{messages: []*message{m}}}}
+			trial.deliveries = append(trial.deliveries, m.deliveries...)
+		}
+		return trial
+	}
+	for name, c := range map[string]struct {
+		messages        int
+		reversed, found string
+		excused         bool
+	}{
+		"another order":                    {5, "[5, 4, 3, 2, 1]", "[2, 4, 1, 5, 3]", true},
+		"a member twice":                   {5, "[5, 4, 3, 2, 1]", "[2, 4, 1, 5, 3, 3]", false},
+		"the order has never mattered":     {5, "[1, 2, 3, 4, 5]", "[2, 4, 1, 5, 3]", false},
+		"every order has been run cleanly": {4, "[5, 4, 3, 2, 1]", "[2, 4, 1, 5, 3]", false},
+	} {
+		base := run(c.messages, "[1, 2, 3, 4, 5]")
+		s := &search{base: base, clean: []*Trial{base, run(c.messages, c.reversed)}}
+		if err := s.doubt(run(c.messages, c.found)); (err != nil) != c.excused {
+			t.Errorf("%s: the doubt is %v", name, err)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
@@ -41,13 +42,22 @@ func (t *Trial) mappings() (enabled []*mapping) {
 	return enabled
 }
 
-// received is messages that must be delivered together: one of a standard queue, or all
-// that one receive took from a FIFO queue.
+// received is messages that must be delivered together: one of a standard queue, all that
+// one receive took from a FIFO queue, or an asynchronous event.
 type received struct {
-	from     *mapping
 	messages []*message
-	records  []queue.Delivery
-	at       time.Time
+	event    *runtime.HeldEvent // nil if they come from a queue
+
+	from    *mapping // nil for an event
+	records []queue.Delivery
+	at      time.Time
+}
+
+func (r *received) function() string {
+	if r.event != nil {
+		return r.event.Request.Function
+	}
+	return r.from.Function
 }
 
 func (r *received) handles() (handles []string) {
@@ -60,10 +70,10 @@ func (r *received) handles() (handles []string) {
 // handTime keeps messages hidden while they wait for their turn.
 const handTime = 6 * time.Hour
 
-// delivery is one batch on its way through a function, or an invocation that no mapping made.
+// delivery is one batch or event on its way through a function, or a synchronous invocation.
 type delivery struct {
 	name, function string
-	batch          *received // nil if no mapping made it
+	batch          *received // nil for a synchronous invocation
 	at             time.Time
 	requestID      string
 	calls          []*call
@@ -104,7 +114,7 @@ func (t *Trial) RunUntil(ctx context.Context, end time.Time) error {
 	}
 	mappings, clock := t.mappings(), t.server.Clock()
 	for {
-		if _, err := clock.Idle(ctx); err != nil { // for asynchronous invocations
+		if _, err := clock.Idle(ctx); err != nil {
 			return err
 		}
 		if !end.IsZero() && clock.Now().After(end) {
@@ -130,7 +140,7 @@ func (t *Trial) wait(ctx context.Context, mappings []*mapping, end time.Time) (m
 	}
 	clock := t.server.Clock()
 	next, err := clock.Idle(ctx)
-	if err != nil || ready.Load() {
+	if err != nil || ready.Load() || t.hasDueEvents() {
 		return err == nil, err
 	}
 	more = !next.IsZero() && (end.IsZero() || !next.After(end))
@@ -155,8 +165,9 @@ func (t *Trial) wait(ctx context.Context, mappings []*mapping, end time.Time) (m
 	return more && err == nil, err
 }
 
-// receive takes every visible message into the hand.
+// receive takes every visible message, and every event that is due, into the hand.
 func (t *Trial) receive(ctx context.Context, mappings []*mapping) error {
+	t.receiveEvents()
 	for _, m := range mappings {
 		size := 1
 		if t.schedule.batched && m.queue.Settings().FIFO {
@@ -206,7 +217,9 @@ func (t *Trial) take(name string) *received {
 	r := t.hand[i]
 	t.hand = slices.Delete(t.hand, i, i+1)
 	t.mu.Unlock()
-	r.from.queue.Extend(r.handles(), t.server.Clock().Now().Sub(r.at)-handTime)
+	if r.from != nil {
+		r.from.queue.Extend(r.handles(), t.server.Clock().Now().Sub(r.at)-handTime)
+	}
 	return r
 }
 
@@ -250,11 +263,11 @@ func (t *Trial) chooseBatch() (names []string) {
 			return []string{m.message()}
 		}
 	}
-	if !t.schedule.batched || first.from.queue.Settings().FIFO {
+	if !t.schedule.batched || first.from == nil || first.from.queue.Settings().FIFO || t.habits.poison[first.messages[0].name] {
 		return []string{first.messages[0].name}
 	}
 	for _, r := range t.hand {
-		if r.from == first.from && len(names) < first.from.BatchSize {
+		if r.from == first.from && !t.habits.poison[r.messages[0].name] && len(names) < first.from.BatchSize {
 			names = append(names, r.messages[0].name)
 		}
 	}
@@ -263,14 +276,18 @@ func (t *Trial) chooseBatch() (names []string) {
 
 // begin makes a delivery of a batch.
 func (t *Trial) begin(batch *received) *delivery {
-	from, settings := batch.from, batch.from.queue.Settings()
-	function, _ := t.server.Functions().Get(from.Function) // if it has gone, the invocation fails
-	limit := settings.Redrive.MaxReceiveCount
-	d := &delivery{function: from.FunctionName, batch: batch, at: t.server.Clock().Now(), failed: map[*message]bool{}}
+	function, _ := t.server.Functions().Get(batch.function()) // if it has gone, the invocation fails
+	d := &delivery{batch: batch, at: t.server.Clock().Now(), failed: map[*message]bool{}}
+	d.function, _ = arn.SplitFunction(batch.function())
 	d.canOverlap = function.ReservedConcurrency == nil || *function.ReservedConcurrency > 1
-	// A FIFO queue delivers a message that is being handled only if its visibility runs out.
-	d.canRepeat = d.canOverlap && (limit == 0 || batch.records[0].ReceiveCount < limit) &&
-		(!settings.FIFO || settings.VisibilityTimeout < function.Timeout)
+	d.canRepeat = d.canOverlap
+	if batch.from != nil {
+		settings := batch.from.queue.Settings()
+		limit := settings.Redrive.MaxReceiveCount
+		// A FIFO queue delivers a message that is being handled only if its visibility runs out.
+		d.canRepeat = d.canOverlap && (limit == 0 || batch.records[0].ReceiveCount < limit) &&
+			(!settings.FIFO || settings.VisibilityTimeout < function.Timeout)
+	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -284,7 +301,7 @@ func (t *Trial) begin(batch *received) *delivery {
 	return d
 }
 
-// beginDirect makes a delivery of an invocation that no mapping made. The caller holds t.mu.
+// beginDirect makes a delivery of a synchronous invocation. The caller holds t.mu.
 func (t *Trial) beginDirect(e journal.Event) {
 	d := &delivery{function: e.Function, at: e.Time, requestID: e.RequestID}
 	d.name = t.unique("i" + t.fingerprint(e.Function, string(e.Invocation.Payload)))
@@ -292,8 +309,24 @@ func (t *Trial) beginDirect(e journal.Event) {
 	t.steps = append(t.steps, step{kind: started, delivery: d})
 }
 
-// deliver does what a mapping would do with a batch.
+// deliver runs a delivery to its end, and then lets the other one of its overlap go on.
 func (t *Trial) deliver(d *delivery) {
+	if d.batch.event != nil {
+		t.deliverEvent(d)
+	} else {
+		t.deliverBatch(d)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d.ended = true
+	if d.partner != nil {
+		d.partner.held = false
+	}
+	t.changed.Broadcast()
+}
+
+// deliverBatch does what a mapping would do with a batch.
+func (t *Trial) deliverBatch(d *delivery) {
 	from := d.batch.from
 	machine, _ := eventsource.NewMachine(from.Config) // the server has accepted these settings
 	machine.Received(d.at, eventsource.Records(d.batch.records, &from.Config))
@@ -309,32 +342,31 @@ func (t *Trial) deliver(d *delivery) {
 			t.server.Journal().Record(e)
 			t.noteAnswer(d, e)
 		case eventsource.Delete:
-			if !t.losesDelete(d) {
+			if !t.comesAgain(d) {
 				actor := journal.Actor{Function: from.FunctionName, Mapping: from.UUID, RequestID: a.RequestID}
 				_ = from.queue.DeleteAll(journal.WithActor(context.Background(), actor), a.ReceiptHandles) // its messages then come back
 			}
 			machine.Deleted(now, a)
 		}
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	d.ended = true
-	if d.partner != nil {
-		d.partner.held = false
-	}
-	t.changed.Broadcast()
 }
 
 func (t *Trial) invoke(d *delivery, b *eventsource.Batch) runtime.Result {
-	from, functions := d.batch.from, t.server.Functions()
-	invocation, err := functions.Start(b.Request(from.Function, from.Queue, from.UUID))
+	from := d.batch.from
+	invocation, err := t.server.Functions().Start(b.Request(from.Function, from.Queue, from.UUID))
+	if err == nil {
+		return t.await(d, invocation)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d.err, t.steps = err.Error(), append(t.steps, step{kind: started, delivery: d})
+	return runtime.Result{Failed: true}
+}
+
+// await runs a delivery's invocation, with the moves that fall on its start or its end.
+func (t *Trial) await(d *delivery, invocation *runtime.Call) runtime.Result {
 	t.mu.Lock()
 	t.steps = append(t.steps, step{kind: started, delivery: d})
-	if err != nil {
-		d.err = err.Error()
-		t.mu.Unlock()
-		return runtime.Result{Failed: true}
-	}
 	d.requestID, d.ended = invocation.RequestID(), false
 	t.byRequestID[d.requestID] = d
 	t.mu.Unlock()
@@ -354,6 +386,9 @@ func (t *Trial) invoke(d *delivery, b *eventsource.Batch) runtime.Result {
 		t.mu.Lock()
 	}
 	defer t.mu.Unlock()
+	if d.batch.event != nil && !d.killed {
+		t.steps = append(t.steps, step{kind: answered, delivery: d})
+	}
 	result.Failed = result.Failed || d.killed
 	return result
 }
@@ -386,14 +421,14 @@ func (t *Trial) noteAnswer(d *delivery, e journal.Event) {
 	}
 }
 
-// losesDelete reports whether the schedule has a delivery's messages come back although they succeeded.
-func (t *Trial) losesDelete(d *delivery) bool {
+// comesAgain reports whether the schedule has a delivery's messages come back although they succeeded.
+func (t *Trial) comesAgain(d *delivery) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m := t.schedule.find(d.name, again)
 	if m.kind != "" {
 		t.apply(m, d)
-		t.steps = append(t.steps, step{kind: deleteLost, delivery: d})
+		t.steps = append(t.steps, step{kind: copied, delivery: d})
 	}
 	return m.kind != ""
 }
@@ -401,25 +436,30 @@ func (t *Trial) losesDelete(d *delivery) bool {
 // warmPartner starts a process for the second delivery of an overlap. Otherwise the first
 // would spend its time waiting for that.
 func (t *Trial) warmPartner(d *delivery) {
-	function := d.batch.from.Function
+	function := d.batch.function()
 	t.mu.Lock()
 	if i := slices.IndexFunc(t.hand, func(r *received) bool { return r.messages[0].name == d.overlap.other }); i >= 0 {
-		function = t.hand[i].from.Function
+		function = t.hand[i].function()
 	}
 	t.mu.Unlock()
 	_ = t.server.Functions().Warm(context.Background(), function) // if it cannot start, its invocation says so
 }
 
+// repeatNow makes the first message of a running delivery available again.
+func (t *Trial) repeatNow(d *delivery) error {
+	if d.batch.event != nil {
+		return t.repeatEvent(d)
+	}
+	from := d.batch.from
+	return from.queue.ChangeVisibility(from.actor(context.Background()), queue.VisibilityChange{ReceiptHandle: d.batch.records[0].ReceiptHandle})
+}
+
 // startPartner starts the second delivery of an overlap, and reports whether the queue gave it.
 func (t *Trial) startPartner(d *delivery) bool {
-	ctx, from := context.Background(), d.batch.from
-	if d.overlap.other == d.batch.messages[0].name {
-		change := queue.VisibilityChange{ReceiptHandle: d.batch.records[0].ReceiptHandle}
-		if !d.canRepeat || from.queue.ChangeVisibility(from.actor(ctx), change) != nil {
-			return false
-		}
+	if d.overlap.other == d.batch.messages[0].name && (!d.canRepeat || t.repeatNow(d) != nil) {
+		return false
 	}
-	if t.receive(ctx, t.mappings()) != nil {
+	if t.receive(context.Background(), t.mappings()) != nil {
 		return false
 	}
 	batch := t.take(d.overlap.other)

@@ -66,7 +66,7 @@ type search struct {
 
 	switches, pairs []schedule // wait until the simpler schedules have run
 	tried           map[string]bool
-	done            int
+	done, planned   int // schedules that have run, and those of the stages that have not started
 	covered         map[string]int
 	redelivered     bool
 	doubts          []error // states that differed, and could not be judged
@@ -81,6 +81,7 @@ func Search(ctx context.Context, options Options) (*Report, error) {
 		tried: map[string]bool{}, ignored: &ignoreList{options.Ignore, map[string]bool{}},
 	}
 	s.report = Report{Violations: []Violation{}, Notes: []string{}}
+	defer func(start time.Time) { s.report.took = time.Since(start) }(time.Now())
 	replay, err := parseSchedule(cmp.Or(options.Replay, "clean"))
 	if err != nil {
 		return nil, err
@@ -119,10 +120,6 @@ var (
 // undecided says why the handlers cannot be judged.
 type undecided struct{ error }
 
-// The first few messages get every kind of schedule before the next few get any, so that a
-// search that is cut short has still tried each kind.
-const roundSize = 3
-
 // explore tries the schedules, likeliest first.
 func (s *search) explore(ctx context.Context) error {
 	if err := s.judge(ctx, s.base); err != nil { // for an idempotency key that two messages share
@@ -134,36 +131,13 @@ func (s *search) explore(ctx context.Context) error {
 			return err
 		}
 	}
-	var full []*delivery
-	if s.batch != nil {
-		full = slices.DeleteFunc(slices.Clone(s.batch.deliveries), func(d *delivery) bool { return len(d.messages()) < 2 })
+	stages := s.planRounds(deliveries)
+	for _, next := range stages {
+		s.planned += len(next.schedules)
 	}
-	for from := 0; from < len(deliveries); from += roundSize {
-		var first, slow []schedule
-		for i := from; i < min(from+roundSize, len(deliveries)); i++ {
-			d, alone := deliveries[i], schedule{}
-			first = slices.Concat(first, alone.repeats(d), alone.interruptions(d, d.calls, s.habits.parallel[d.function]), alone.overlapsOf(d, d, d.calls))
-			for _, earlier := range deliveries[max(0, i-roundSize+1):i] {
-				first = append(first, s.races(earlier, d)...)
-			}
-			slow = append(slow, alone.lostReplies(d.calls)...)
-		}
-		if err := s.try(ctx, first, s.Workers); err != nil {
-			return err
-		}
-		// An SDK sleeps before it repeats a call, so more of these can run at once.
-		if err := s.try(ctx, slow, s.Workers*min(s.Workers, 3)); err != nil {
-			return err
-		}
-		if len(full) > 0 {
-			if err := s.tryBatch(ctx, full[0]); err != nil {
-				return err
-			}
-			full = full[1:]
-		}
-	}
-	for _, d := range full {
-		if err := s.tryBatch(ctx, d); err != nil {
+	for _, next := range stages {
+		s.planned -= len(next.schedules)
+		if err := s.try(ctx, next.schedules, next.workers); err != nil {
 			return err
 		}
 	}
@@ -181,18 +155,6 @@ func (s *search) explore(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (s *search) tryBatch(ctx context.Context, d *delivery) error {
-	batched := schedule{batched: true}
-	all := batched.interruptions(d, d.calls, s.habits.parallel[d.function])
-	// A call that only a batch makes, such as one write for all of its messages, has not lost its reply yet.
-	for _, c := range d.calls {
-		if _, known := s.habits.calls[c.fingerprint]; !known {
-			all = append(all, batched.lostReplies([]*call{c})...)
-		}
-	}
-	return s.try(ctx, all, s.Workers)
 }
 
 // tryDistantPairs overlaps the messages that the rounds did not.
@@ -262,7 +224,7 @@ func (s *search) try(ctx context.Context, all []schedule, workers int) error {
 		repeat, s.tried[one.id()] = s.tried[one.id()], true
 		return repeat
 	})
-	known := s.done + len(all)
+	known := s.done + len(all) + s.planned
 	size := 1
 	if workers > 1 {
 		size = 4 * workers

@@ -137,6 +137,9 @@ func (s *search) doubt(t *Trial) error {
 		return t.refused
 	case t.waitedTooLong():
 		return fmt.Errorf("in the schedule %s, a handler timed out while it was held for another; raise its timeout", t.schedule.id())
+	case s.orderMayExplain(t):
+		return fmt.Errorf("the schedule %s left another state, but the result depends on the order of the messages, and there are too many "+
+			"orders to try them all; send at most %d messages, counting those that handlers send", t.schedule.id(), maxPermuted)
 	case t.missedSkip != "" && slices.ContainsFunc(s.differences(t), func(d Difference) bool { return d.kind != Repeated }):
 		// A standard queue may repeat a message at once, so a repeated effect needs no wait.
 		return fmt.Errorf("the schedule %s left another state, but %s is not on sluice's clock and did not see the wait that had been skipped, "+

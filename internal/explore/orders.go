@@ -1,11 +1,14 @@
 package explore
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
+	"maps"
 	"slices"
 )
 
-// maxPermuted is the most messages of one queue that are run cleanly in every order.
+// maxPermuted is the most messages that are run cleanly in every order.
 const maxPermuted = 4
 
 // cleanOrders yields the orders in which a clean run might leave the same state as t. With
@@ -16,6 +19,7 @@ func cleanOrders(base, t *Trial) iter.Seq[[][]string] {
 		firstSuccess := t.order((*message).firstSuccess)
 		last := t.order(func(m *message) *delivery { return m.deliveries[len(m.deliveries)-1] })
 		orders := [][][]string{firstSuccess, last, firstStart, oneByOne(firstSuccess), oneByOne(last), oneByOne(firstStart)}
+		orders = append(orders, writeOrder(base, t))
 		for _, d := range t.deliveries {
 			if messages := d.messages(); d.second && messages[0] != d.partner.messages()[0] {
 				orders = append(orders, swapped(firstStart, messages[0].name, d.partner.messages()[0].name))
@@ -37,6 +41,35 @@ func cleanOrders(base, t *Trial) iter.Seq[[][]string] {
 			}
 		}
 	}
+}
+
+// writeOrder returns the messages one by one, in the order of their first writes in t. A handler
+// may take those of a batch in any order, or all at once. A write is taken to be for the one message
+// that made the same request in the clean run, or else wrote to the same keys.
+func writeOrder(base, t *Trial) (order [][]string) {
+	owners := map[string]string{} // "" for a write that several messages make
+	for _, d := range base.deliveries {
+		for _, c := range d.calls {
+			for _, write := range []string{c.fingerprint, fmt.Sprint(c.Action, c.Accesses)} {
+				if owner, seen := owners[write]; d.batch == nil || seen && owner != d.batch.messages[0].name {
+					owners[write] = ""
+				} else {
+					owners[write] = d.batch.messages[0].name
+				}
+			}
+		}
+	}
+	var names []string
+	for _, c := range t.writes {
+		names = append(names, cmp.Or(owners[c.fingerprint], owners[fmt.Sprint(c.Action, c.Accesses)]))
+	}
+	placed := map[string]bool{"": true}
+	for _, name := range append(names, t.delivered()...) {
+		if !placed[name] {
+			placed[name], order = true, append(order, []string{name})
+		}
+	}
+	return order
 }
 
 // firstSuccess returns the delivery in which a message first succeeded, or else its last.
@@ -81,9 +114,19 @@ func swapped(batches [][]string, a, b string) [][]string {
 	return order
 }
 
-// permutations returns every order of the messages of each queue that has only a few.
+// delivered returns the names of the messages that reached a function, in the order of their success.
+func (t *Trial) delivered() []string { return slices.Concat(t.order((*message).firstSuccess)...) }
+
+// permutations returns every order of the messages if there are only a few. Otherwise it
+// returns every order of the messages of each queue that has only a few.
 func (t *Trial) permutations() (orders [][][]string) {
-	all := slices.Concat(t.order((*message).firstSuccess)...)
+	all := t.delivered()
+	if len(all) <= maxPermuted {
+		for _, order := range t.permute(all) {
+			orders = append(orders, oneByOne([][]string{order}))
+		}
+		return orders
+	}
 	var queues []string
 	for _, name := range all {
 		if queue := t.byName[name].queue; !slices.Contains(queues, queue) {
@@ -118,6 +161,63 @@ func (t *Trial) permute(names []string) (orders [][]string) {
 		}
 	}
 	return orders
+}
+
+// orderMayExplain reports whether t may have left the state of a clean order that was not tried.
+// That is so if the orders that were tried leave different states, unless t also differs in
+// something on which all of them agree, such as a total or the members of a list.
+func (s *search) orderMayExplain(t *Trial) bool {
+	if len(s.base.delivered()) <= maxPermuted || t.own != nil && t.onlyRepeats() || len(s.masks.reusedKeys(t)) > 0 ||
+		!slices.ContainsFunc(s.clean, func(clean *Trial) bool { return len(s.masks.compare(s.base, clean).differences) > 0 }) {
+		return false
+	}
+	agreed := s.masks.summarize(s.base)
+	for _, clean := range s.clean {
+		summary := s.masks.summarize(clean)
+		maps.DeleteFunc(agreed, func(path string, texts []string) bool { return !slices.Equal(texts, summary[path]) })
+	}
+	found := s.masks.summarize(t)
+	for path, texts := range agreed {
+		if !slices.Equal(texts, found[path]) {
+			return false
+		}
+	}
+	return true
+}
+
+// summarize returns the sorted texts that a run has at each path, whichever item, object or
+// position in a list each is in.
+func (m masks) summarize(t *Trial) map[string][]string {
+	summary := map[string][]string{}
+	var add func(path string, v value)
+	add = func(path string, v value) {
+		if v.shape == scalar {
+			summary[path] = append(summary[path], v.text)
+		}
+		for _, child := range v.members {
+			add(join(path, child.name), child.value)
+		}
+	}
+	seen := map[string]bool{}
+	for _, f := range m.apply(t.facts) {
+		if text := f.place.String() + f.describe(); !f.holdsMessages() || !seen[text] {
+			seen[text] = true
+			add("keys of "+f.place.String(), f.key)
+			add(f.place.String(), f.body)
+		}
+	}
+	for _, message := range t.byName {
+		if message.number != 0 {
+			add("fates", scalarOf(string(message.fate)))
+		}
+	}
+	if t.own != nil {
+		add(OwnState, fromWords(t.own.text))
+	}
+	for _, texts := range summary {
+		slices.Sort(texts)
+	}
+	return summary
 }
 
 func (m *message) sameGroup(other *message) bool {

@@ -6,6 +6,56 @@ import (
 
 // This file derives schedules from a run: each has that run's moves, and one more.
 
+// The first few messages get every kind of schedule before the next few get any, so that a
+// search that is cut short has still tried each kind.
+const roundSize = 3
+
+// stage is some schedules, and how many of them may run at once.
+type stage struct {
+	schedules []schedule
+	workers   int
+}
+
+// planRounds returns the schedules that follow from the clean runs alone, likeliest first.
+func (s *search) planRounds(deliveries []*delivery) (stages []stage) {
+	var full []*delivery
+	if s.batch != nil {
+		full = slices.DeleteFunc(slices.Clone(s.batch.deliveries), func(d *delivery) bool { return len(d.messages()) < 2 })
+	}
+	for from := 0; from < len(deliveries); from += roundSize {
+		var first, slow []schedule
+		for i := from; i < min(from+roundSize, len(deliveries)); i++ {
+			d, alone := deliveries[i], schedule{}
+			first = slices.Concat(first, alone.repeats(d), alone.interruptions(d, d.calls, s.habits.parallel[d.function]), alone.overlapsOf(d, d, d.calls))
+			for _, earlier := range deliveries[max(0, i-roundSize+1):i] {
+				first = append(first, s.races(earlier, d)...)
+			}
+			slow = append(slow, alone.lostReplies(d.calls)...)
+		}
+		// An SDK sleeps before it repeats a call, so more of the slow ones can run at once.
+		stages = append(stages, stage{first, s.Workers}, stage{slow, s.Workers * min(s.Workers, 3)})
+		if len(full) > 0 {
+			stages, full = append(stages, s.planBatch(full[0])), full[1:]
+		}
+	}
+	for _, d := range full {
+		stages = append(stages, s.planBatch(d))
+	}
+	return stages
+}
+
+func (s *search) planBatch(d *delivery) stage {
+	batched := schedule{batched: true}
+	all := batched.interruptions(d, d.calls, s.habits.parallel[d.function])
+	// A call that only a batch makes, such as one write for all of its messages, has not lost its reply yet.
+	for _, c := range d.calls {
+		if _, known := s.habits.calls[c.fingerprint]; !known {
+			all = append(all, batched.lostReplies([]*call{c})...)
+		}
+	}
+	return stage{all, s.Workers}
+}
+
 // worthDisturbing reports whether a delivery of a clean run led anywhere. A message that
 // fails anyway has no right result to keep.
 func (d *delivery) worthDisturbing() bool {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluice/sluice/internal/base/prose"
+	"github.com/sluice/sluice/internal/project/build"
 )
 
 // Report is the result of a search. Its JSON is what the command prints.
@@ -16,6 +18,8 @@ type Report struct {
 	// Complete says that every schedule of the depth that was asked for was run and judged.
 	Complete   bool        `json:"complete"`
 	Violations []Violation `json:"violations"`
+	// Races are those that the race detector saw in any run. The caller of the search adds them.
+	Races []build.Race `json:"races,omitempty"`
 	// Undecided says why the handlers could not be judged. It is empty if there is a violation.
 	Undecided string   `json:"undecided,omitempty"`
 	Notes     []string `json:"notes"`
@@ -25,7 +29,9 @@ type Report struct {
 	Covered    []string `json:"covered,omitempty"`
 	NotCovered []string `json:"not_covered,omitempty"`
 	// Steps are those of a replay.
-	Steps []string `json:"steps,omitempty"`
+	Steps []Step `json:"steps,omitempty"`
+
+	took time.Duration
 }
 
 // Kind is what went wrong.
@@ -54,7 +60,10 @@ var cures = map[Kind]string{
 		"and count work that is already done as a success.",
 }
 
-const reusedKeyCure = "Give each request its own idempotency key, and build its body from the message alone, with no new time or id."
+const (
+	reusedKeyCure   = "Give each request its own idempotency key, and build its body from the message alone, with no new time or id."
+	brokenOrderCure = "On a FIFO queue, stop at the first record that fails, and report it and all that follow it as failed."
+)
 
 // Violation is a schedule that leaves a state which no clean run does.
 type Violation struct {
@@ -64,7 +73,7 @@ type Violation struct {
 	When        string       `json:"when"`
 	Function    string       `json:"function,omitempty"`
 	Messages    []string     `json:"messages,omitempty"`
-	Steps       []string     `json:"steps"`
+	Steps       []Step       `json:"steps"`
 	Differences []Difference `json:"differences"`
 	Cure        string       `json:"cure"`
 	// Counters has the paths that differ, if all look like versions or counts of attempts.
@@ -98,9 +107,13 @@ func newViolation(t *Trial, differences []Difference) Violation {
 	if i := slices.IndexFunc(t.deliveries, func(d *delivery) bool { return d.disturbed }); i >= 0 {
 		v.Function = t.deliveries[i].function
 	}
-	v.Cure = cures[v.Kind]
-	if differences[0].reusedKey {
+	switch {
+	case differences[0].reusedKey:
 		v.Cure = reusedKeyCure
+	case t.brokeOrder():
+		v.Cure = brokenOrderCure
+	default:
+		v.Cure = cures[v.Kind]
 	}
 	return v
 }
@@ -246,7 +259,7 @@ func (s *search) gaps(ended error) (gaps []string) {
 	gap(failing > 0, prose.Count(failing, "message")+" that cannot succeed even in a clean run")
 	gap(some(func(d *delivery) bool { return d.batch != nil && d.succeeded() && !d.canRepeat }),
 		"two deliveries of one message overlapping, where FIFO, maxReceiveCount or reserved concurrency rules that out")
-	gap(some(func(d *delivery) bool { return d.batch == nil }), "repeats and overlaps of invocations that come from no queue")
+	gap(some(func(d *delivery) bool { return d.batch == nil }), "repeats and overlaps of a synchronous invocation, apart from those of its caller")
 	gap(s.Depth == 1, "two disturbances in one run")
 	return gaps
 }

@@ -13,6 +13,7 @@ import (
 //
 //	m2               the second message that was sent from outside
 //	x3fa2b1c0-1      a message that a handler sent, by a digest of its queue and body
+//	e3fa2b1c0-1      an asynchronous event, by a digest of its function and payload
 //	m2-1             the first delivery of the batch that starts with m2
 //	m2-1:9c01d2aa-1  a call of that delivery, by a digest of its request
 //
@@ -61,10 +62,10 @@ func (m move) delivery() string {
 }
 
 // message returns the name of that delivery's first message.
-func (m move) message() string {
-	name := m.delivery()
-	return name[:max(0, strings.LastIndexByte(name, '-'))]
-}
+func (m move) message() string { return withoutCount(m.delivery()) }
+
+// withoutCount undoes [Trial.unique].
+func withoutCount(name string) string { return name[:max(0, strings.LastIndexByte(name, '-'))] }
 
 func (s schedule) with(m move) schedule {
 	s.moves = append(slices.Clip(s.moves), m)
@@ -155,10 +156,12 @@ type habits struct {
 	parallel map[string]bool // the functions that make several calls at once
 	// calls has those of a clean run, by fingerprint. It tells what a call that is not run would have touched.
 	calls map[string]journal.Call
+	// poison has the messages that fail in a clean run. They are kept out of the others' batches.
+	poison map[string]bool
 }
 
 func learnHabits(clean []*Trial) *habits {
-	h := &habits{map[string]bool{}, map[string]bool{}, map[string]journal.Call{}}
+	h := &habits{map[string]bool{}, map[string]bool{}, map[string]journal.Call{}, map[string]bool{}}
 	for word := range clean[0].words {
 		h.stable[word] = !slices.ContainsFunc(clean, func(t *Trial) bool { return !t.words[word] })
 	}

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,14 +29,43 @@ const (
 	called
 	died
 	answered
-	deleteLost
+	copied
 )
 
 // maxQuoted is how much of a body, a key or an error a step shows.
 const maxQuoted = 70
 
+// Step is one sentence of a story. Its JSON is its text.
+type Step struct {
+	label, text string
+	// delivery counts the deliveries of the story from 1. It is 0 for a step that is about none of them.
+	delivery int
+	mark     mark
+}
+
+// mark says how a page draws a step.
+type mark string
+
+const (
+	markStart   mark = "start"
+	markRead    mark = "read"
+	markWrite   mark = "write"
+	markRepeat  mark = "repeat" // a write that has taken effect before
+	markRefusal mark = "refusal"
+	markFault   mark = "fault"
+	markCrash   mark = "crash"
+	markSuccess mark = "success"
+	markFailure mark = "failure"
+	markAside   mark = "aside"
+)
+
+func (s Step) String() string { return s.label + s.text }
+
+// MarshalText returns the text of the step.
+func (s Step) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // story tells the run as steps. It leaves out the deliveries that have no part in the disturbance.
-func (t *Trial) story() (steps []string) {
+func (t *Trial) story() (steps []Step) {
 	told := t.involved()
 	repeats := t.leaveOutRepeats(told)
 	last := -1
@@ -45,7 +75,8 @@ func (t *Trial) story() (steps []string) {
 		}
 	}
 	var previous *delivery
-	others := 0
+	others, numbers, written := 0, map[*delivery]int{}, map[string]bool{}
+	aside := func(text string) { steps = append(steps, Step{text: text, mark: markAside}) }
 	for _, s := range t.steps[:last+1] {
 		if !told[s.delivery] {
 			if _, repeat := told[s.delivery]; !repeat && s.kind == started {
@@ -54,13 +85,16 @@ func (t *Trial) story() (steps []string) {
 			continue
 		}
 		if others > 0 {
-			steps, others = append(steps, prose.Count(others, "other message")+prose.Agree(others, " is", " are")+" handled."), 0
+			aside(prose.Count(others, "other message") + prose.Agree(others, " is", " are") + " handled.")
+			others = 0
 		}
-		steps = append(steps, s.delivery.label()+s.describe(previous))
+		numbers[s.delivery] = cmp.Or(numbers[s.delivery], len(numbers)+1)
+		steps = append(steps, Step{s.delivery.label(), s.describe(previous), numbers[s.delivery], s.mark(written)})
 		if s.kind == started {
 			previous = s.delivery
 		} else if n := repeats[s.delivery]; n > 0 && s.kind == answered {
-			steps = append(steps, fmt.Sprintf("That happens %s, and the message is %s.", prose.Count(n, "more time"), s.delivery.messages()[0].fate))
+			m := s.delivery.messages()[0]
+			aside(fmt.Sprintf("That happens %s, and the message is %s.", prose.Count(n, "more time"), m.describeFate(m.fate)))
 		}
 	}
 	return steps
@@ -92,7 +126,7 @@ func (t *Trial) involved() map[*delivery]bool {
 	told := map[*delivery]bool{}
 	var calls []*call
 	for _, d := range t.deliveries {
-		if d.disturbed || len(t.schedule.moves) == 0 || d.batch == nil && told[t.firstAttempt(d)] {
+		if d.disturbed || len(t.schedule.moves) == 0 {
 			told[d], calls = true, append(calls, d.calls...)
 			for _, m := range d.messages() {
 				for _, other := range m.deliveries {
@@ -112,11 +146,6 @@ func (t *Trial) involved() map[*delivery]bool {
 	return told
 }
 
-// firstAttempt returns the first attempt of an asynchronous invocation.
-func (t *Trial) firstAttempt(d *delivery) *delivery {
-	return t.deliveries[slices.IndexFunc(t.deliveries, func(other *delivery) bool { return other.requestID == d.requestID })]
-}
-
 // label tells the two deliveries of an overlap apart.
 func (d *delivery) label() string {
 	switch {
@@ -128,6 +157,35 @@ func (d *delivery) label() string {
 	return "A: "
 }
 
+// mark is given the fingerprints of the writes that have taken effect so far, and adds to them.
+func (s step) mark(written map[string]bool) mark {
+	switch c := s.call; {
+	case s.kind == started:
+		return markStart
+	case s.kind == died:
+		return markCrash
+	case s.kind == copied:
+		return markAside
+	case s.kind == answered && s.delivery.succeeded():
+		return markSuccess
+	case s.kind == answered:
+		return markFailure
+	case c.move == failCall:
+		return markFault
+	case c.Failed():
+		return markRefusal
+	case !c.Write:
+		return markRead
+	case written[c.fingerprint]:
+		return markRepeat
+	}
+	written[s.call.fingerprint] = true
+	if s.call.move == loseReply {
+		return markFault
+	}
+	return markWrite
+}
+
 func (s step) describe(previous *delivery) string {
 	d := s.delivery
 	switch s.kind {
@@ -137,7 +195,10 @@ func (s step) describe(previous *delivery) string {
 		return s.call.describeOutcome()
 	case died:
 		return "The process dies " + s.when + "."
-	case deleteLost:
+	case copied:
+		if d.batch.event != nil {
+			return "The event is sent a second time, as an asynchronous event may be."
+		}
 		return "SQS keeps a copy of the message, as a standard queue may."
 	}
 	switch {
@@ -145,6 +206,9 @@ func (s step) describe(previous *delivery) string {
 		return "The invocation fails: " + plain.Line(d.err, maxQuoted)
 	case len(d.failed) > 0:
 		failed := slices.DeleteFunc(slices.Clone(d.messages()), func(m *message) bool { return !d.failed[m] })
+		if len(failed) < len(d.messages()) {
+			return "The handler reports that " + nameAll(failed) + " failed, so the rest of the batch is deleted."
+		}
 		return "The handler reports that " + nameAll(failed) + " failed."
 	}
 	return "The handler succeeds."
@@ -155,10 +219,14 @@ func (d *delivery) describeStart(previous *delivery) string {
 	switch messages := d.messages(); {
 	case len(messages) == 0:
 		text = "the function " + d.function + " is invoked."
+	case messages[0].isEvent && messages[0].deliveries[0] == d:
+		text = fmt.Sprintf("an event is delivered to %s: %s", d.function, plain.Line(messages[0].gist(), maxQuoted))
+	case messages[0].isEvent:
+		text = "the event is delivered to " + d.function + " again."
 	case messages[0].deliveries[0] != d:
 		text = nameAll(messages) + prose.Agree(len(messages), " is", " are") + " delivered again."
 	case len(messages) == 1:
-		text = fmt.Sprintf("%v is delivered to %s: %s", messages[0], d.function, plain.Line(messages[0].body, maxQuoted))
+		text = fmt.Sprintf("%v is delivered to %s: %s", messages[0], d.function, plain.Line(messages[0].gist(), maxQuoted))
 	default:
 		text = fmt.Sprintf("%s are delivered to %s in one batch.", nameAll(messages), d.function)
 	}
@@ -169,6 +237,29 @@ func (d *delivery) describeStart(previous *delivery) string {
 		return "After " + prose.Duration(d.at.Sub(previous.at).Round(time.Second)) + ", " + text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// gist returns a message's body without the envelope of SNS, S3 or EventBridge, whose start is the same in all of them.
+func (m *message) gist() string {
+	var envelope struct {
+		TopicArn, Message string
+		DetailType        string `json:"detail-type"`
+		Detail            json.RawMessage
+		Records           []struct {
+			EventName string
+			S3        struct{ Object struct{ Key string } }
+		}
+	}
+	switch err := json.Unmarshal([]byte(m.body), &envelope); {
+	case err != nil:
+	case envelope.TopicArn != "":
+		return cmp.Or(envelope.Message, m.body)
+	case envelope.DetailType != "":
+		return envelope.DetailType + " " + string(envelope.Detail)
+	case len(envelope.Records) == 1 && envelope.Records[0].S3.Object.Key != "":
+		return envelope.Records[0].EventName + " " + envelope.Records[0].S3.Object.Key
+	}
+	return m.body
 }
 
 func nameAll(messages []*message) string {
@@ -265,7 +356,7 @@ func (t *Trial) disturbedMessages() (lines []string) {
 		}
 	}
 	for _, m := range messages[:min(len(messages), listed)] {
-		lines = append(lines, m.queue+"  "+plain.Line(m.body, prose.Width))
+		lines = append(lines, m.queue+"  "+plain.Line(m.gist(), prose.Width))
 	}
 	if len(messages) > listed {
 		lines = append(lines, fmt.Sprintf("(and %d more)", len(messages)-listed))

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/base/plain"
@@ -16,11 +17,7 @@ func (r *Report) WriteText(w io.Writer, colours prose.Painter) {
 		fmt.Fprintf(w, "\n%s\n", Numbered(r.Steps))
 	}
 	for _, v := range r.Violations {
-		fmt.Fprintf(w, "\n%s\n\n%s", colours.Paint(prose.Red, v.Title()), v.Text("expected", "found   "))
-		if len(v.Counters) > 0 {
-			fmt.Fprintf(w, "  Only a counter differs. If it counts writes or attempts, add --ignore %s\n", plain.Text(strings.Join(v.Counters, " --ignore ")))
-		}
-		fmt.Fprintf(w, "  To see it with the handler's logs, add --replay %s\n\n", v.ID)
+		fmt.Fprintf(w, "\n%s\n\n%s\n", colours.Paint(prose.Red, v.Title()), v.commandText())
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(w, live.AsNote(colours, prose.Wrap(note, len("note: "))))
@@ -28,24 +25,54 @@ func (r *Report) WriteText(w io.Writer, colours prose.Painter) {
 	if r.Schedules == 0 && len(r.Violations) == 0 {
 		return
 	}
-	for _, section := range []struct {
-		label string
-		items []string
-	}{{"Covered", r.Covered}, {"Not covered", r.NotCovered}, {"Masked", r.Masked}, {"Ignored", r.Ignored}} {
-		if len(section.items) > 0 {
-			fmt.Fprintf(w, "%-13s%s\n", section.label+":", prose.Wrap(plain.Text(strings.Join(section.items, "; ")), 13))
-		}
+	fmt.Fprintln(w, r.coverageText())
+	if len(r.Violations) > 0 || r.Undecided == "" { // The command gives the reason for no verdict as its error.
+		fmt.Fprintln(w, r.verdict(colours))
 	}
-	fmt.Fprintf(w, "%-13s%s\n\n", "Not seen:", Unseen)
+}
+
+// verdict says in a sentence or two how the search ended.
+func (r *Report) verdict(colours prose.Painter) string {
 	switch n, in := len(r.Violations), prose.Count(r.Schedules, "schedule"); {
 	case n > 0:
-		fmt.Fprintf(w, "%s in %s.\n", colours.Paint(prose.Red, prose.Count(n, "violation")), in)
+		return fmt.Sprintf("%s in %s.", colours.Paint(prose.Red, prose.Count(n, "violation")), in)
+	case len(r.Races) > 0:
+		return fmt.Sprintf("%s in %s.", colours.Paint(prose.Red, prose.Count(len(r.Races), "data race")), in)
 	case r.Undecided != "":
+		return "The handlers could not be judged."
 	case r.Complete || len(r.Steps) > 0:
-		fmt.Fprintf(w, "%s in %s.\n", colours.Paint(prose.Green, "No violation was found"), in)
+		return fmt.Sprintf("%s in %s.", colours.Paint(prose.Green, "No violation was found"), in)
 	default:
-		fmt.Fprintf(w, "No violation was found in %s, but the search is incomplete. Raise --budget for the rest.\n", in)
+		return fmt.Sprintf("No violation was found in %s, but the search is incomplete. Raise --budget for the rest.", in)
 	}
+}
+
+// section is a list of what a search did or did not look at.
+type section struct {
+	Label string
+	Items []string
+}
+
+func (r *Report) coverage() []section {
+	all := []section{{"Covered", r.Covered}, {"Not covered", r.NotCovered}, {"Masked", r.Masked}, {"Ignored", r.Ignored}, {"Not seen", []string{Unseen}}}
+	return slices.DeleteFunc(all, func(s section) bool { return len(s.Items) == 0 })
+}
+
+func (r *Report) coverageText() string {
+	var b strings.Builder
+	for _, s := range r.coverage() {
+		fmt.Fprintf(&b, "%-13s%s\n", s.Label+":", prose.Wrap(plain.Text(strings.Join(s.Items, "; ")), 13))
+	}
+	return b.String()
+}
+
+// commandText is Text with the flags that the user may want next.
+func (v Violation) commandText() string {
+	text := v.Text("expected", "found   ")
+	if len(v.Counters) > 0 {
+		text += "  Only a counter differs. If it counts writes or attempts, add --ignore " + plain.Text(strings.Join(v.Counters, " --ignore ")) + "\n"
+	}
+	return text + "  To see it with the handler's logs, add --replay " + v.ID + "\n"
 }
 
 // Title says what went wrong, and when.
@@ -54,10 +81,10 @@ func (v Violation) Title() string {
 }
 
 // Numbered returns steps as a numbered list.
-func Numbered(steps []string) string {
+func Numbered(steps []Step) string {
 	var b strings.Builder
 	for i, step := range steps {
-		fmt.Fprintf(&b, "%4d. %s\n", i+1, plain.Text(step))
+		fmt.Fprintf(&b, "%4d. %s\n", i+1, plain.Text(step.String()))
 	}
 	return b.String()
 }

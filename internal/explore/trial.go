@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/services"
 	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/runtime"
 )
 
 // Trial is one run of the messages, under one schedule, on a server of its own.
@@ -40,6 +41,7 @@ type Trial struct {
 	server   *sluice.Server
 	start    func() (snapshot, error) // taken when a handler is about to run, and so after any seeding
 	running  sync.WaitGroup           // the second delivery of an overlap
+	tables   sync.Mutex               // held during a call to a table; taken before mu
 
 	mu      sync.Mutex // guards the fields below, and those of the deliveries and messages
 	changed sync.Cond  // a delivery may go on
@@ -48,11 +50,14 @@ type Trial struct {
 	probes  map[string]int // by function
 	byID    map[string]*message
 	byName  map[string]*message
-	hand    []*received // received, and not yet delivered
+
+	dueEvents []runtime.HeldEvent // not yet in the hand
+	hand      []*received         // received, and not yet delivered
 
 	deliveries  []*delivery
 	byRequestID map[string]*delivery
 	steps       []step
+	writes      []*call         // in the order in which they took effect
 	applied     map[string]bool // where the schedule's moves and switches have taken effect
 	outbound    outbound
 	refused     error  // the first call that sluice could not answer
@@ -71,14 +76,16 @@ type ownState struct {
 	text  string
 }
 
-// message is a message on the way of those that were sent.
+// message is a message, or an asynchronous event, on the way of those that were sent.
 type message struct {
-	name, id    string
-	number      int // counts those that were sent from outside; 0 for any other
-	queue, body string
-	group       string // on a FIFO queue
-	fate        fate
-	deliveries  []*delivery
+	name, id   string
+	number     int // counts those that were sent from outside; 0 for any other
+	isEvent    bool
+	queue      string // for an event, its function
+	body       string
+	group      string // on a FIFO queue
+	fate       fate
+	deliveries []*delivery
 }
 
 type fate string
@@ -90,10 +97,21 @@ const (
 )
 
 func (m *message) String() string {
-	if m.number == 0 {
+	switch {
+	case m.isEvent:
+		return "an event for " + m.queue
+	case m.number == 0:
 		return "a message in " + m.queue
 	}
 	return "message " + strconv.Itoa(m.number)
+}
+
+// describeFate says what a fate means for this message.
+func (m *message) describeFate(f fate) string {
+	if m.isEvent {
+		return map[fate]string{unfinished: "still waiting", deleted: "handled", deadLettered: "given up by Lambda"}[f]
+	}
+	return string(f)
 }
 
 func newTrial(options *Options, s schedule, h *habits) *Trial {
@@ -116,6 +134,7 @@ func (t *Trial) Attach(server *sluice.Server) {
 		server.Clock().Pause() // Then only the schedule, and not this machine's speed, brings a message back.
 	}
 	server.Journal().Subscribe(t.observe)
+	server.Functions().HoldAsync(t.holdEvent)
 }
 
 func (t *Trial) observe(e journal.Event) {
@@ -139,8 +158,12 @@ func (t *Trial) observe(e journal.Event) {
 				m.fate = map[journal.Kind]fate{journal.Deleted: deleted, journal.DeadLettered: deadLettered}[e.Kind]
 			}
 		}
+	case journal.AsyncDropped:
+		if m := t.byID[e.RequestID]; m != nil {
+			m.fate = deadLettered
+		}
 	case journal.InvocationStarted:
-		if e.Mapping == "" {
+		if e.Mapping == "" && t.byID[e.RequestID] == nil {
 			t.beginDirect(e)
 		}
 		if t.skipped && e.Invocation.OnWallClock {
@@ -223,7 +246,7 @@ func (t *Trial) unreadMessages() (facts []fact, _ error) {
 		}
 		for _, m := range messages {
 			if m.DeadLetterSource == "" {
-				facts = append(facts, fact{place: place{inQueue, q.Name()}, body: fromText(m.Body)})
+				facts = append(facts, fact{place: place{inQueue, q.Name()}, body: withoutAttempts(fromText(m.Body))})
 			}
 		}
 	}

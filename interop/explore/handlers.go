@@ -115,6 +115,38 @@ var handlers = map[string]func(clients, payment) error{
 
 	"last-writer-wins": func(c clients, p payment) error { return c.put(item{"id": text("account"), "last": text(p.ID)}) },
 
+	"upload": func(c clients, p payment) error {
+		return c.putObject(p.ID+".json", fmt.Sprintf(`{"id": %q, "amount": %d}`, p.ID, p.Amount))
+	},
+
+	// Each payment gets the next number, so every item depends on the order of the messages.
+	"numbered": func(c clients, p payment) error {
+		for {
+			counter, err := c.get("counter")
+			if err != nil {
+				return err
+			}
+			last := intOf(counter["last"])
+			err = c.transactOnce(item{"id": text(p.ID), "number": number(last + 1)}, types.TransactWriteItem{Put: &types.Put{
+				TableName: table, Item: item{"id": text("counter"), "last": number(last + 1)},
+				ConditionExpression: new("attribute_not_exists(id) OR #last = :last"), ExpressionAttributeNames: map[string]string{"#last": "last"},
+				ExpressionAttributeValues: item{":last": number(last)},
+			}})
+			if _, overtaken := errors.AsType[*types.TransactionCanceledException](err); !overtaken {
+				return err
+			}
+		}
+	},
+
+	// Its result depends on the order of the messages too, and it can list one twice.
+	"append": func(c clients, p payment) error {
+		_, err := c.db.UpdateItem(c.ctx, &dynamodb.UpdateItemInput{
+			TableName: table, Key: key("account"), UpdateExpression: new("SET history = list_append(if_not_exists(history, :none), :new)"),
+			ExpressionAttributeValues: item{":none": &types.AttributeValueMemberL{}, ":new": &types.AttributeValueMemberL{Value: []types.AttributeValue{text(p.ID)}}},
+		})
+		return err
+	},
+
 	"add": func(c clients, p payment) error {
 		_, err := c.db.UpdateItem(c.ctx, &dynamodb.UpdateItemInput{
 			TableName: table, Key: key("account"), UpdateExpression: new("ADD balance :n"), ExpressionAttributeValues: item{":n": number(p.Amount)},

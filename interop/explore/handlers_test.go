@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -64,12 +63,9 @@ func TestEachFaultyHandlerIsCaught(t *testing.T) {
 		}
 		return
 	}
-	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), childVariable+"=1", "GORACE=atexit_sleep_ms=0")
-	output, _ := child.CombinedOutput()
+	reports := failureReports(t, childVariable)
 	for _, row := range faulty {
-		_, report, _ := strings.Cut(string(output), "--- FAIL: "+t.Name()+"/"+row[0]+" ")
-		report, _, _ = strings.Cut(report, "--- FAIL: ")
+		report := reports(row[0])
 		if t.Log(row[0], report); !strings.Contains(report, "("+row[1]+")") || strings.Contains(report, "DATA RACE") {
 			t.Errorf("%s was not reported as %s", row[0], row[1])
 		}

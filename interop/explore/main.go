@@ -3,8 +3,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -42,20 +42,11 @@ type clients struct {
 	outURL string
 }
 
-func newHandler(name string, cfg aws.Config, outURL string) func(context.Context, events.SQSEvent) error {
+func newHandler(name string, cfg aws.Config, outURL string) func(context.Context, event) (events.SQSEventResponse, error) {
 	db, queues := dynamodb.NewFromConfig(cfg), sqs.NewFromConfig(cfg)
 	objects := s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = true })
-	return func(ctx context.Context, event events.SQSEvent) error {
-		for _, m := range event.Records {
-			p := payment{messageID: m.MessageId}
-			if err := json.Unmarshal([]byte(m.Body), &p); err != nil {
-				return err
-			}
-			if err := handlers[name](clients{ctx, db, objects, queues, outURL}, p); err != nil {
-				return err
-			}
-		}
-		return nil
+	return func(ctx context.Context, e event) (events.SQSEventResponse, error) {
+		return clients{ctx, db, objects, queues, outURL}.handle(e, name)
 	}
 }
 
@@ -67,7 +58,7 @@ func main() {
 	if os.Getenv("SDK_BACKOFF") == "" { // which sleeps for up to two seconds
 		cfg.Retryer = func() aws.Retryer { return retry.AddWithMaxBackoffDelay(retry.NewStandard(), time.Millisecond) }
 	}
-	lambda.Start(newHandler(os.Getenv("HANDLER"), cfg, os.Getenv("OUT")))
+	lambda.Start(newHandler(cmp.Or(os.Getenv("FIXED_HANDLER"), os.Getenv("HANDLER")), cfg, os.Getenv("OUT")))
 }
 
 type item = map[string]types.AttributeValue
