@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +25,9 @@ type exploreFlags struct {
 	depth   flagvalue.Count
 	debug   []string
 	json    bool
+	files   runner.Files
+
+	instruments launch.Instruments
 }
 
 // notForExploring has the flags of run that explore refuses, with the reasons.
@@ -66,8 +68,11 @@ The exit status is 0 if it found no violation, 1 if it found one, and 2 if it co
 	flags.StringArrayVar(&f.debug, "debug", nil, "in a replay, wait for you to start `FUNCTION[=host:port]` in a debugger; repeats")
 	flags.BoolVar(&f.search.RealTime, "real-time", false, "skip no waits, for a handler that is not on sluice's clock")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	flags.String("html", "", "also draw each violation in a self-contained page, in this `file`")
+	flags.String("junit", "", "also write the report to a `file`, as JUnit XML")
 	f.targets.register(flags)
 	f.skip.register(flags)
+	registerInstruments(flags, &f.instruments)
 	f.server.register(flags)
 	refuseConsume(flags)
 	for _, refused := range notForExploring {
@@ -83,31 +88,26 @@ func (f *exploreFlags) check() error {
 			return fmt.Errorf("explore does not take --%s, since %s", refused[0], refused[1])
 		}
 	}
-	switch overlaps, err := explore.CheckID(cmp.Or(f.search.Replay, "clean")); {
-	case len(f.input.files) == 0:
+	if len(f.input.files) == 0 {
 		return errors.New("explore needs messages; give --send FILE")
-	case f.search.Budget <= 0:
-		return fmt.Errorf("--budget is %v; give a time such as 60s", f.search.Budget)
-	case slices.Contains(f.search.Ignore, ""):
-		return errors.New("--ignore is empty; give a path such as orders.version")
-	case err != nil:
-		return fmt.Errorf("--replay: %w", err)
-	case len(f.debug) > 0 && f.search.Replay == "":
-		return errors.New("--debug is for one schedule; give --replay ID too")
-	case len(f.debug) > 0 && overlaps:
-		return errors.New("that schedule runs two deliveries at once, and a debugger has one process; replay it without --debug")
 	}
-	return nil
+	return runner.CheckOptions(f.search, f.debug)
 }
 
 func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
-	if err := f.check(); err != nil {
+	if f.files.JUnit, err = openOutput(cmd, "junit", paths); err == nil {
+		f.files.HTML, err = openOutput(cmd, "html", paths)
+	}
+	var report *explore.Report
+	defer func() { err = cmp.Or(f.files.Finish(report, err), err) }()
+	if err := cmp.Or(err, f.check()); err != nil {
 		return err
 	}
 	if paths, err = orDiscovered(paths, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
-	var l launch.Launch
+	l := launch.Launch{Instruments: f.instruments}
+	defer func() { err = reportInstruments(cmd.ErrOrStderr(), &l, err) }()
 	if l.Inputs, err = f.input.read(cmd.InOrStdin(), ""); err != nil {
 		return err
 	}
@@ -118,12 +118,14 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 		liveOutput = cmd.ErrOrStderr()
 	}
 	ctx, c := openConsole(ctx, liveOutput)
-	report, err := f.explore(ctx, &l, paths, c, cmd.ErrOrStderr())
+	report, err = f.explore(ctx, &l, paths, c, cmd.ErrOrStderr())
 	err = cmp.Or(err, l.Close(ctx))
 	c.Close(ctx)
 	if err != nil {
+		report = nil
 		return err
 	}
+	report.Races = l.Measured.Races
 	if f.json {
 		err = printJSON(out, report)
 	} else {
@@ -160,5 +162,5 @@ func (f *exploreFlags) explore(ctx context.Context, l *launch.Launch, paths []st
 			})
 		}
 	}
-	return runner.Runner{Launch: l, Console: c, Debug: f.debug, Verbose: f.server.verbose}.Search(ctx, options)
+	return runner.Runner{Launch: l, Console: c, Debug: f.debug, Files: f.files, Verbose: f.server.verbose}.Search(ctx, options)
 }

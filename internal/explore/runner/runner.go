@@ -30,6 +30,7 @@ type Runner struct {
 	Verbose bool
 	// Debug names the functions that the user starts in a replay, as FUNCTION[=host:port].
 	Debug []string
+	Files Files
 }
 
 // maxWorkers bounds the servers that run at once, each with its processes.
@@ -37,6 +38,9 @@ const maxWorkers = 16
 
 // Search builds the projects and explores them.
 func (r Runner) Search(ctx context.Context, options explore.Options) (*explore.Report, error) {
+	if err := r.Files.start(r.Launch.Projects); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(check(r.Launch.Projects), debugger.Mark(r.Debug, copyFunctions(r.Launch.Projects))); err != nil {
 		return nil, err
 	}
@@ -44,7 +48,27 @@ func (r Runner) Search(ctx context.Context, options explore.Options) (*explore.R
 		return nil, err
 	}
 	options.Run, options.Workers = r.run, min(2*runtime.GOMAXPROCS(0), maxWorkers)
+	if options.RealTime { // Its runs spend their time waiting.
+		options.Workers = maxWorkers
+	}
 	return explore.Search(ctx, options)
+}
+
+// CheckOptions refuses the flags that no search could follow.
+func CheckOptions(options explore.Options, debug []string) error {
+	switch overlaps, err := explore.CheckID(cmp.Or(options.Replay, "clean")); {
+	case options.Budget <= 0:
+		return fmt.Errorf("--budget is %v; give a time such as 60s", options.Budget)
+	case slices.Contains(options.Ignore, ""):
+		return errors.New("--ignore is empty; give a path such as orders.version")
+	case err != nil:
+		return fmt.Errorf("--replay: %w", err)
+	case len(debug) > 0 && options.Replay == "":
+		return errors.New("--debug is for one schedule; give --replay ID too")
+	case len(debug) > 0 && overlaps:
+		return errors.New("that schedule runs two deliveries at once, and a debugger has one process; replay it without --debug")
+	}
+	return nil
 }
 
 // check refuses a function that is pointed at a service elsewhere, where its calls would be
