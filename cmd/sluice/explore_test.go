@@ -11,8 +11,12 @@ import (
 )
 
 // charge posts each message to a bank. With KEYED set, its body is its idempotency key.
+// It fails on the body "refuse", before its call.
 func charge(event events.SQSEvent) error {
 	for _, m := range event.Records {
+		if m.Body == "refuse" {
+			return errors.New("told to refuse")
+		}
 		request, err := http.NewRequest(http.MethodPost, "http://bank.example/charges", strings.NewReader(m.Body))
 		if err != nil {
 			return err
