@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/base/arn"
@@ -110,11 +109,18 @@ func narrow[T any](items []T, matches func(T) bool) []T {
 func (c pairing) apply(p *Project) {
 	s, q := c.deployed, c.deployed.QueueSettings
 	part := Project{Queues: p.Queues, Functions: []*Function{c.function}, Mappings: []*Mapping{c.mapping}}
-	Overrides{
-		VisibilityTimeout: &q.VisibilityTimeout, MaxReceiveCount: &q.Redrive.MaxReceiveCount, Timeout: &s.Timeout,
+	overrides := Overrides{
+		VisibilityTimeout: &q.VisibilityTimeout, MaxReceiveCount: &q.Redrive.MaxReceiveCount, Delay: &q.Delay, Timeout: &s.Timeout,
 		BatchSize: &s.BatchSize, BatchWindow: &s.BatchWindow, MaximumConcurrency: &s.MaximumConcurrency,
 		ReportFailures: new(s.ReportFailures == eventsource.ReportOn), Filters: append([]string{}, s.Filters...),
-	}.Apply(&part)
+	}
+	if q.Retention > 0 { // an endpoint that is not AWS's may leave an attribute out
+		overrides.Retention = &q.Retention
+	}
+	if q.MaximumMessageSize > 0 {
+		overrides.MaxMessageSize = &q.MaximumMessageSize
+	}
+	overrides.Apply(&part)
 	p.Queues = part.Queues // with any dead-letter queue that was added
 
 	// Overrides cannot remove a reservation, or set pollers.
@@ -127,13 +133,6 @@ func (c pairing) apply(p *Project) {
 	set := func(name, value string) {
 		c.queue.markOverridden(name)
 		c.queue.Attributes = merged(c.queue.Attributes, map[string]string{name: value})
-	}
-	set("DelaySeconds", strconv.Itoa(int(q.Delay/time.Second)))
-	if q.Retention > 0 { // an endpoint that is not AWS's may leave an attribute out
-		set("MessageRetentionPeriod", strconv.Itoa(int(q.Retention/time.Second)))
-	}
-	if q.MaximumMessageSize > 0 {
-		set("MaximumMessageSize", strconv.Itoa(q.MaximumMessageSize))
 	}
 	if q.FIFO && strings.HasSuffix(c.queue.Name, ".fifo") {
 		set("ContentBasedDeduplication", strconv.FormatBool(q.ContentBasedDeduplication))
