@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/explain/live"
 	"github.com/sluice/sluice/internal/project/launch"
+	"github.com/sluice/sluice/internal/project/report"
 	"github.com/sluice/sluice/internal/remote"
 )
 
@@ -118,7 +119,7 @@ func (c *consumer) attach(l *launch.Launch, out *live.Console) error {
 	} else if err != nil {
 		return err
 	}
-	describeMapping(l, out, m, c.queue.Settings())
+	report.DescribeMapping(l, out, m, c.queue.Settings())
 	out.Note("these are the messages of " + c.url + ". Each success deletes one, and each failure spends a receive.")
 	return nil
 }

@@ -37,5 +37,3 @@ func printJSON(w io.Writer, value any) error {
 
 // spanOf formats a duration that the inspection API gives in seconds.
 func spanOf(seconds float64) string { return report.Seconds(seconds) }
-
-var describeMapping = report.DescribeMapping
