@@ -9,22 +9,16 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	cloudwatchtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/explain/diagnose"
 )
 
-const (
-	inspectTimeout = time.Minute
-	durationWindow = 7 * 24 * time.Hour
-)
+const inspectTimeout = time.Minute
 
 // Inspect reads what [ReadSettings] does, the queue's dead-letter queue, and the
 // functions' durations for the last week.
@@ -40,8 +34,8 @@ func Inspect(ctx context.Context, queueURL string, options Options) (s diagnose.
 	}
 	for i := range s.Functions {
 		f := &s.Functions[i]
-		if f.Durations, err = q.durations(ctx, f.Name); err != nil {
-			q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", cause(err))
+		if f.Durations, err = q.durationSummary(ctx, f.Name); err != nil {
+			q.log.Warn("cannot read the Duration metric, so its checks are skipped", "function", f.Name, "error", err)
 		}
 	}
 	s.Queues, err = q.withDeadLetterQueue(ctx, s.Queues)
@@ -152,32 +146,4 @@ func readFunction(ctx context.Context, client *lambda.Client, m eventsource.Mapp
 		f.FailureTarget = aws.ToString(config.DeadLetterConfig.TargetArn)
 	}
 	return f, nil
-}
-
-// durations returns nil for a function that has not run.
-func (q *Queue) durations(ctx context.Context, function string) (*diagnose.Durations, error) {
-	client := cloudwatch.NewFromConfig(q.config)
-	end := clock.New(0).Wall().Truncate(time.Minute).Add(time.Minute)
-	basic := cloudwatch.GetMetricStatisticsInput{
-		Namespace: new("AWS/Lambda"), MetricName: new("Duration"),
-		Dimensions: []cloudwatchtypes.Dimension{{Name: new("FunctionName"), Value: &function}},
-		StartTime:  new(end.Add(-durationWindow)), EndTime: &end, Period: new(int32(durationWindow / time.Second)),
-	}
-	extended := basic // CloudWatch documents that a call asks for one kind or the other
-	basic.Statistics = []cloudwatchtypes.Statistic{cloudwatchtypes.StatisticSampleCount, cloudwatchtypes.StatisticMaximum}
-	extended.ExtendedStatistics = []string{"p50", "p99"}
-
-	var points []cloudwatchtypes.Datapoint
-	for _, in := range []*cloudwatch.GetMetricStatisticsInput{&basic, &extended} {
-		out, err := client.GetMetricStatistics(ctx, in)
-		if err != nil || len(out.Datapoints) == 0 {
-			return nil, err
-		}
-		points = append(points, out.Datapoints[0])
-	}
-	ms := func(n float64) time.Duration { return time.Duration(n * float64(time.Millisecond)) }
-	return &diagnose.Durations{
-		Count: int(aws.ToFloat64(points[0].SampleCount)), Max: ms(aws.ToFloat64(points[0].Maximum)),
-		P50: ms(points[1].ExtendedStatistics["p50"]), P99: ms(points[1].ExtendedStatistics["p99"]),
-	}, nil
 }

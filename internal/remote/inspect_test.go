@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -15,6 +16,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/explain/diagnose"
+	"github.com/sluice/sluice/internal/lab/traffic"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
@@ -72,6 +74,29 @@ func TestInspectSeesFromOutsideWhatTheServerKnows(t *testing.T) {
 		cmpopts.IgnoreFields(eventsource.Mapping{}, "LastModified", "Limit"))
 	if diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTrafficHasEachMetricOrSaysThatItIsMissing(t *testing.T) {
+	server, queueURL := newAccount(t)
+	q := must(Open(t.Context(), queueURL, Options{}))
+	if idle := q.Traffic(t.Context(), "orders"); !errors.Is(idle.Sent.Err, traffic.ErrNoData) || !errors.Is(idle.Durations.Err, traffic.ErrNoData) {
+		t.Errorf("with no traffic: %+v", idle)
+	}
+	record := server.Journal().Record
+	record(journal.Event{Kind: journal.Sent, Queue: q.ARN(), Messages: make([]journal.Message, 30)})
+	record(journal.Event{Kind: journal.Deleted, Queue: q.ARN(), Messages: make([]journal.Message, 20)})
+	for _, outcome := range []journal.Outcome{journal.Returned, journal.Returned, journal.Errored} {
+		record(journal.Event{
+			Kind: journal.InvocationEnded, Actor: journal.Actor{Function: "orders"},
+			Invocation: &journal.Invocation{Duration: 1500 * time.Millisecond, Outcome: outcome},
+		})
+	}
+	got := q.Traffic(t.Context(), "orders")
+	sent, durations := got.Sent.Value, got.Durations.Value
+	numbers := []float64{sent.Total, sent.BusiestMinute, got.Deleted.Value, got.Errors.Value, durations.Invocations, durations.Max.Seconds()}
+	if diff := cmp.Diff([]float64{30, 30, 20, 1, 3, 1.5}, numbers); diff != "" {
+		t.Errorf("%s\nin %+v", diff, got)
 	}
 }
 
