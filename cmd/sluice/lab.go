@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"flag"
@@ -10,46 +9,34 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/fault"
-	"github.com/sluice/sluice/internal/base/flagvalue"
-	"github.com/sluice/sluice/internal/base/limits"
-	"github.com/sluice/sluice/internal/base/textfile"
 	"github.com/sluice/sluice/internal/lab"
 	labinput "github.com/sluice/sluice/internal/lab/input"
 	"github.com/sluice/sluice/internal/lab/report"
-	"github.com/sluice/sluice/internal/project/target"
+	"github.com/sluice/sluice/internal/remote"
 )
 
 type labFlags struct {
+	*labinput.Request
 	// described are the flags that an experiment file can set too.
 	described *pflag.FlagSet
-	file      labinput.File
-	sweep     [lab.NumSettings]labinput.Sweep
+	show      []string
 
-	messages, burst, groups, maxDeliveries flagvalue.Count
-	rate                                   labinput.Rate
-	duration                               labinput.Durations
-	perBatch                               flagvalue.Switch
-	failureRate, poisonRate                labinput.Share
-	latency, coldStart                     labinput.Duration
-	faults, show                           []string
-	seed                                   uint64
-
-	server clientFlags
-	csv    bool
-	html   string
+	targets                 targetFlags
+	account                 accountFlags
+	server                  clientFlags
+	csv                     bool
+	queueURL, mapping, html string
 }
 
 func labCommand() *cobra.Command {
 	var f labFlags
 	cmd := &cobra.Command{
-		Use:   "lab [FILE]",
+		Use:   "lab [FILE] [TARGET...]",
 		Short: "Simulate settings against a workload, and recommend some",
 		Long: `Lab puts a workload through sluice's queue and mapping in simulated time, once for each
 combination of settings, and recommends the one that retries soonest without harm.
@@ -57,63 +44,56 @@ combination of settings, and recommends the one that retries soonest without har
 A setting takes a value, a list (10,30,60) or a range (10..300, 10..60:5). The visibility
 timeout and the function's, if not given, are chosen to suit the workload.
 
-FILE is an experiment: YAML whose keys are these flags' names. Flags override it.`,
-		Example: `  sluice lab
-  sluice lab --duration p50=200ms,p99=8s --rate 50 --failure-rate 1%
-  sluice lab --duration function:orders --visibility 5..120 --batch-size 1,5,10
+FILE is an experiment: YAML whose keys are these flags' names. Flags override it. A TARGET
+or --queue-url gives today's settings, which are shown beside the recommended ones.`,
+		Example: `  sluice lab --duration p50=200ms,p99=8s --rate 50 --failure-rate 1%
+  sluice lab template.yaml --mapping Orders --duration function:orders --batch-size 1,5,10
+  sluice lab --queue-url https://sqs.us-east-1.amazonaws.com/123456789012/orders
   sluice lab samples/lab/throttling.yaml --html throttling.html`,
-		Args: arguments(0, 1, ""),
 		RunE: f.run,
 	}
 	f.define()
 	flags := cmd.Flags()
 	flags.AddFlagSet(f.described)
+	flags.StringVar(&f.queueURL, "queue-url", "", "take the settings and a week's metrics from the queue at this `URL`; only reads")
+	flags.StringVar(&f.mapping, "mapping", "", "of several mappings, take the one whose queue or function has this `name`")
+	flags.AddFlagSet(f.targets.deployment)
+	f.account.register(flags)
 	flags.StringVar(&f.html, "html", "", "also write a page with heat maps and timelines to this `file`")
 	flags.BoolVar(&f.csv, "csv", false, "print CSV")
 	f.server.register(cmd)
 	return cmd
 }
 
-// define sets f's defaults, and registers the flags that describe an experiment.
+// define registers the flags that describe an experiment.
 func (f *labFlags) define() {
 	flags := pflag.NewFlagSet("experiment", pflag.ContinueOnError)
-	*f = labFlags{
-		described: flags, file: labinput.File{Given: flags.Changed},
-		messages: count(10_000, 1, lab.MaxMessages), burst: count(1, 1, lab.MaxMessages), groups: count(0, 0, lab.MaxMessages),
-		maxDeliveries: count(sluice.DefaultMaxDeliveries, 1, limits.MaxReceiveCount.Max),
-		rate:          5, latency: labinput.Duration(20 * time.Millisecond), coldStart: labinput.Duration(300 * time.Millisecond),
-	}
-	_ = f.duration.Set("p50=2s,p99=15s")
-	flags.SortFlags = false
+	f.Request, f.described, flags.SortFlags = labinput.NewRequest(), flags, false
+	f.Given = flags.Changed
 	// The lab's settings have the help texts of run's.
 	help := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(targetFlags).register(help)
+	f.targets.register(help)
 	help.Int("heartbeat", 0, "how often the handler extends its batch's visibility")
 	help.Lookup("report-failures").Usage = "ReportBatchItemFailures, with a handler that uses it: =on, =off or =off,on"
-	defaults := lab.Settings{lab.BatchSize: limits.BatchSize.Default, lab.MaxReceive: target.DefaultMaxReceiveCount}
 	for s := range lab.NumSettings {
-		f.sweep[s].Setting = s
-		if s > lab.Timeout { // the lab chooses the two timeouts
-			f.sweep[s].Values = []int{defaults[s]}
-		}
-		flags.Var(&f.sweep[s], s.String(), help.Lookup(s.String()).Usage)
+		flags.Var(&f.Sweep[s], s.String(), help.Lookup(s.String()).Usage)
 	}
-	flags.Var(&f.messages, "messages", "how many messages each cell gets")
-	flags.Var(&f.rate, "rate", "how fast they arrive: 20, 600/m or 100/h")
-	flags.Var(&f.burst, "burst", "how many arrive at a time; as many as --messages is a backlog")
-	flags.Var(&f.groups, "groups", "make the queue FIFO, with so many message groups")
-	flags.Var(&f.duration, "duration", "the handler's time for each message: 2s, p50=2s,p99=40s, file:PATH or function:NAME")
-	flags.Var(&f.perBatch, "per-batch", "--duration is for a whole batch, whatever its size")
-	flags.Var(&f.failureRate, "failure-rate", "attempts at a message that fail, such as 1%")
-	flags.Var(&f.poisonRate, "poison-rate", "messages that fail every time, such as 0.1%")
-	flags.StringSliceVar(&f.faults, "fault", nil, fmt.Sprintf("inject `KIND[=RATE]`: all, or one of %v; repeats", fault.Kinds()))
-	flags.Var(&f.latency, "latency", "how long an invoke call or a delete call takes")
-	flags.Var(&f.coldStart, "cold-start", "how long a new execution environment takes to start")
-	flags.Var(&f.maxDeliveries, "max-deliveries", "with --max-receive none, receives before a message is given up")
-	flags.Uint64Var(&f.seed, "seed", 1, "the same seed gives the same output")
+	flags.Var(&f.Messages, "messages", "how many messages each cell gets")
+	flags.Var(&f.Rate, "rate", "how fast they arrive: 20, 600/m or 100/h")
+	flags.Var(&f.Burst, "burst", "how many arrive at a time; as many as --messages is a backlog")
+	flags.Var(&f.Groups, "groups", "make the queue FIFO, with so many message groups")
+	flags.Var(&f.Duration, "duration", "the handler's time for each message: 2s, p50=2s,p99=40s, file:PATH or function:NAME")
+	flags.Var(&f.PerBatch, "per-batch", "--duration is for a whole batch, whatever its size")
+	flags.Var(&f.FailureRate, "failure-rate", "attempts at a message that fail, such as 1%")
+	flags.Var(&f.PoisonRate, "poison-rate", "messages that fail every time, such as 0.1%")
+	flags.StringSliceVar(&f.Faults, "fault", nil, fmt.Sprintf("inject `KIND[=RATE]`: all, or one of %v; repeats", fault.Kinds()))
+	flags.Var(&f.Latency, "latency", "how long an invoke call or a delete call takes")
+	flags.Var(&f.ColdStart, "cold-start", "how long a new execution environment takes to start")
+	flags.Var(&f.MaxDeliveries, "max-deliveries", "with --max-receive none, receives before a message is given up")
+	flags.Uint64Var(&f.Seed, "seed", f.Seed, "the same seed gives the same output")
 	flags.StringSliceVar(&f.show, "show", nil, "the `measures` to print: "+report.MeasureNames())
 	flags.Lookup("report-failures").NoOptDefVal, flags.Lookup("per-batch").NoOptDefVal = "on", "true"
-	flags.VisitAll(func(p *pflag.Flag) { f.file.Flags = append(f.file.Flags, flag.Flag{Name: p.Name, Value: p.Value}) })
+	flags.VisitAll(func(p *pflag.Flag) { f.Flags = append(f.Flags, flag.Flag{Name: p.Name, Value: p.Value}) })
 }
 
 func (f *labFlags) run(cmd *cobra.Command, args []string) error {
@@ -123,10 +103,9 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if f.described.Changed("show") && (f.csv || f.server.json) {
 		return usagef("--show is for the terminal's maps; --csv and --json have every measure")
 	}
-	if len(args) > 0 {
-		if err := f.file.Load(args[0]); err != nil {
-			return usagef("%s: %w", args[0], err)
-		}
+	paths, err := f.LoadAmong(args)
+	if err != nil {
+		return err
 	}
 	shown, err := report.Measures(f.show...)
 	if err != nil {
@@ -134,10 +113,14 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	ctx, _, stop := interrupts(cmd.Context())
 	defer stop()
-	experiment, err := f.experiment(ctx, cmd.ErrOrStderr())
+	if err := f.readToday(ctx, cmd, paths); err != nil {
+		return err
+	}
+	experiment, err := f.Experiment(ctx, f.server.client(), cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
+	experiment.Timelines = f.html != ""
 	// A cell makes a lot of garbage and keeps little, so collecting less often saves
 	// time. With many messages, saving memory matters more.
 	if os.Getenv("GOGC") == "" {
@@ -147,33 +130,31 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), usagef("%w", err))
 	}
-	return f.print(cmd.OutOrStdout(), report.Report{Title: f.file.Title, About: f.file.About, Result: result}, shown)
+	return f.print(cmd, report.Report{Title: f.Title, About: f.About, Source: f.Source, Result: result}, shown)
 }
 
-func (f *labFlags) experiment(ctx context.Context, stderr io.Writer) (e lab.Experiment, err error) {
-	e.Timelines = f.html != ""
-	e.Workload = lab.Workload{
-		Messages: f.messages.Value, Rate: float64(f.rate), Burst: f.burst.Value, Groups: f.groups.Value,
-		PerBatch: bool(f.perBatch), FailureRate: float64(f.failureRate), PoisonRate: float64(f.poisonRate),
-		Latency: time.Duration(f.latency), ColdStart: time.Duration(f.coldStart), MaxDeliveries: f.maxDeliveries.Value, Seed: f.seed,
+// readToday takes today's settings from the targets or from --queue-url, if either is given.
+func (f *labFlags) readToday(ctx context.Context, cmd *cobra.Command, paths []string) error {
+	fromQueue := cmd.Flags().Changed("queue-url")
+	if fromQueue && len(paths) > 0 {
+		return usagef("give a target or --queue-url, not both")
+	} else if !fromQueue && len(paths) == 0 && f.mapping != "" {
+		return usagef("--mapping goes with a target or --queue-url")
 	}
-	for i := range f.sweep {
-		e.Sweep[i] = f.sweep[i].Values
+	projects, _, err := f.targets.load(paths, &f.account, "http://"+defaultAddr)
+	if len(paths) > 0 && err == nil {
+		return f.UseProjects(paths, projects, f.account.region, f.account.account, f.mapping, cmd.ErrOrStderr())
+	} else if !fromQueue || err != nil {
+		return err
 	}
-	if e.Faults, err = fault.ParseRates(f.faults...); err != nil {
-		return e, usagef("%w", err)
+	if err := remote.CheckURL(f.queueURL); err != nil {
+		return usagef("--queue-url: %w", err)
 	}
-	switch d := f.duration; {
-	case d.Function != "":
-		e.Duration, err = labinput.FromJournal(ctx, f.server.client(), d.Function, e.PerBatch, stderr)
-	case d.Path != "":
-		if e.Duration, err = labinput.ReadMeasured(d.Path); err != nil {
-			return e, usagef("%s: %w", d.Path, err)
-		}
-	default:
-		e.Duration = d.Known
+	queue, err := remote.Open(ctx, f.queueURL, remote.Options{Region: f.account.region})
+	if err != nil {
+		return err
 	}
-	return e, err
+	return f.UseQueue(ctx, queue, f.mapping)
 }
 
 // sweepWithProgress runs an experiment, with a bar if stderr is a terminal.
@@ -190,24 +171,21 @@ func sweepWithProgress(ctx context.Context, e lab.Experiment, stderr io.Writer) 
 	return lab.Run(ctx, e)
 }
 
-func (f *labFlags) print(w io.Writer, r report.Report, shown []report.Measure) (err error) {
-	switch {
+func (f *labFlags) print(cmd *cobra.Command, r report.Report, shown []report.Measure) (err error) {
+	switch w := cmd.OutOrStdout(); {
 	case f.server.json:
 		err = printJSON(w, r)
 	case f.csv:
 		err = r.CSV(w)
+		fmt.Fprint(cmd.ErrOrStderr(), r.Provenance())
 	default:
 		_, err = io.WriteString(w, r.Text(shown, painterFor(w)))
 	}
 	if err != nil || f.html == "" {
 		return err
 	}
-	var page bytes.Buffer
-	if err := r.HTML(&page); err != nil {
-		return err
-	}
-	if err := os.WriteFile(f.html, page.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("--html %s: %w", f.html, textfile.WithoutPath(err))
+	if err := r.WriteHTML(f.html); err != nil {
+		return fmt.Errorf("--html %s: %w", f.html, err)
 	}
 	return nil
 }

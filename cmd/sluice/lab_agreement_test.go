@@ -51,6 +51,16 @@ func TestLabSluicetestAndARealProcessGiveTheSameFates(t *testing.T) {
 			want:     journal.Totals{Sent: 20, Succeeded: 15, DeadLettered: 5, Deliveries: 25, Repeats: 5},
 		},
 		{
+			name: "a timeout repeats its batch", messages: 2, takes: 9 * time.Second,
+			settings: lab.Settings{lab.Visibility: 600, lab.Timeout: 1, lab.BatchSize: 2, lab.MaxReceive: 2},
+			want:     journal.Totals{Sent: 2, DeadLettered: 2, Deliveries: 4, Repeats: 2},
+		},
+		{
+			name: "poison repeats its FIFO batch", messages: 10, poison: true, fifo: true,
+			settings: lab.Settings{lab.Visibility: 600, lab.Timeout: 60, lab.BatchSize: 5, lab.MaxReceive: 3},
+			want:     journal.Totals{Sent: 10, Succeeded: 5, DeadLettered: 5, Deliveries: 20, Repeats: 10},
+		},
+		{
 			name: "poison stalls a FIFO group", messages: 10, poison: true, fifo: true,
 			settings: lab.Settings{lab.Visibility: 600, lab.Timeout: 60, lab.BatchSize: 1},
 			want:     journal.Totals{Sent: 10, Succeeded: 8, Unfinished: 2, Deliveries: 8 + 10}, // the ninth is poison

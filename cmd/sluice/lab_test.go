@@ -51,10 +51,10 @@ func FuzzExperiment(f *testing.F) {
 	f.Add("timeout: &t 5\nvisibility: *t\ngroups: 2\nfault: all\nreport-failures: off..on\nheartbeat: none")
 	f.Fuzz(func(t *testing.T, text string) {
 		var flags labFlags
-		if flags.define(); flags.file.Parse(text) != nil || flags.duration.Known == nil {
+		if flags.define(); flags.Parse(text) != nil || flags.Duration.Known == nil {
 			return
 		}
-		e, err := flags.experiment(t.Context(), io.Discard)
+		e, err := flags.Experiment(t.Context(), flags.server.client(), io.Discard)
 		if err != nil {
 			return
 		}

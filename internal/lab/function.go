@@ -2,7 +2,6 @@ package lab
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,13 +26,15 @@ type invocation struct {
 	id       string
 	messages []journal.Message
 	parts    []messageWork // one for each message
+	culprit  int           // the job that made it return an error, if one did
 }
 
 // messageWork is what an invocation does with one of its messages.
 type messageWork struct {
-	index  int // of its job
-	took   time.Duration
-	failed bool
+	index   int // of its job
+	took    time.Duration
+	failed  bool
+	culprit int // if it failed, the job whose failure caused that
 }
 
 func (s *simulation) invoke(b *eventsource.Batch) {
@@ -50,6 +51,7 @@ func (s *simulation) invoke(b *eventsource.Batch) {
 	s.record(in.event(journal.InvocationStarted))
 
 	s.handle(in)
+	s.blameStart(in)
 	start := s.Latency + in.InitDuration
 	if s.settings[Heartbeat] > 0 {
 		s.after(start, func() { s.heartbeat(b, s.now.Add(in.Duration)) })
@@ -88,25 +90,28 @@ func (s *simulation) initialize(first journal.Message) time.Duration {
 func (s *simulation) handle(in *invocation) {
 	in.parts, in.Outcome = make([]messageWork, len(in.messages)), journal.Returned
 	var work time.Duration
-	var failedGroups []string
+	failedGroups := map[string]int{} // the job that failed in each
 	for i, m := range in.messages {
 		p := &in.parts[i]
 		p.index = s.indexes[m.ID]
-		if in.Outcome != journal.Returned || slices.Contains(failedGroups, m.Group) {
-			p.failed = true
+		if in.Outcome != journal.Returned {
+			p.failed, p.culprit = true, in.culprit
+			continue
+		}
+		if p.culprit, p.failed = failedGroups[m.Group]; p.failed {
 			continue
 		}
 		j, a := &s.jobs[p.index], &s.stats[p.index]
 		a.attempts++
-		p.took, p.failed = j.takes, j.fails(a.attempts, s.FailureRate)
+		p.took, p.failed, p.culprit = j.takes, j.fails(a.attempts, s.FailureRate), p.index
 		if s.PerBatch && i > 0 {
 			p.took = 0
 		}
 		work += p.took
 		if p.failed && s.settings[ReportFailures] == 0 {
-			in.Outcome = journal.Errored
+			in.Outcome, in.culprit = journal.Errored, p.index
 		} else if p.failed && s.Groups > 0 {
-			failedGroups = append(failedGroups, m.Group)
+			failedGroups[m.Group] = p.index
 		}
 	}
 	var timedOut bool
@@ -134,6 +139,7 @@ func (s *simulation) end(in *invocation) {
 		s.warm++
 	}
 	s.countInvocation(in)
+	s.blameEnd(in)
 	s.record(in.event(journal.InvocationEnded))
 	s.machine.Invoked(s.now, in.batch, eventsource.Result{RequestID: in.id, Payload: in.reply(), Failed: in.Outcome != journal.Returned})
 }

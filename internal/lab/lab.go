@@ -32,6 +32,12 @@ type Experiment struct {
 	// Sweep may leave out Visibility and Timeout, which then suit the workload.
 	// Any other setting that it leaves out is 0, or for BatchSize, 10.
 	Sweep Sweep
+	// Today, if not nil, is the settings that are in use. They are simulated too, and
+	// give their values to the settings that Sweep leaves out.
+	Today *Settings
+	// Longest is the longest invocation that is known to have happened, or 0. It may be
+	// too rare to be simulated, so the lab prefers a timeout that is above it.
+	Longest time.Duration
 	// Timelines asks for each cell's [Cell.Timeline], which doubles the work.
 	Timelines bool
 	// Progress, if not nil, is called from any goroutine as each cell ends, with how many there are in all.
@@ -45,6 +51,7 @@ type Result struct {
 	// Cells are every combination of the sweep. The first setting varies fastest.
 	Cells          []Cell
 	Recommendation Recommendation
+	Today          *Today // nil if the experiment has none
 }
 
 // Run simulates every cell, on every core. Its error is ctx's cause, or says
@@ -59,12 +66,12 @@ func Run(ctx context.Context, e Experiment) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Workload: e.Workload, Sweep: sweep, Cells: make([]Cell, sweep.size())}
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	// A cell takes over a kilobyte for each message in its backlog, so few of the largest run at once.
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 2*MaxMessages/e.Messages))
 	for i := range r.Cells {
 		group.Go(func() (err error) {
-			if r.Cells[i], err = e.try(ctx, jobs, sweep.cell(i)); err == nil && e.Progress != nil {
+			if r.Cells[i], err = e.try(groupCtx, jobs, sweep.cell(i)); err == nil && e.Progress != nil {
 				e.Progress(len(r.Cells))
 			}
 			return err
@@ -73,7 +80,12 @@ func Run(ctx context.Context, e Experiment) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	r.Recommendation = r.recommend()
+	if e.Today != nil {
+		if r.Today, err = e.tryToday(ctx, jobs, r.Cells); err != nil {
+			return nil, err
+		}
+	}
+	r.Recommendation = r.recommend(e.Longest)
 	return r, nil
 }
 
@@ -92,7 +104,7 @@ func (e *Experiment) try(ctx context.Context, jobs []job, settings Settings) (Ce
 	if err != nil {
 		return Cell{}, err
 	}
-	cell := Cell{Settings: settings, Outcome: s.outcome()}
+	cell := Cell{Settings: settings, Outcome: s.outcome(), Causes: s.explain()}
 	if e.Timelines {
 		cell.Timeline, err = s.timeline(ctx)
 	}
@@ -101,9 +113,13 @@ func (e *Experiment) try(ctx context.Context, jobs []job, settings Settings) (Ce
 
 // complete chooses the timeouts that the sweep leaves out. It runs a trial with the
 // longest timeouts, and picks values around the trial's longest invocation. It
-// varies a timeout only while fewer than two settings vary.
+// varies a timeout only while fewer than two settings vary, but today's visibility
+// timeout is always compared with a range of others.
 func (e *Experiment) complete(ctx context.Context, jobs []job) (Sweep, error) {
 	sweep := e.Sweep
+	if e.Today != nil {
+		sweep = e.aroundToday(sweep)
+	}
 	for setting, values := range sweep {
 		if len(values) == 0 && Setting(setting) > Timeout {
 			sweep[setting] = []int{Settings{BatchSize: limits.BatchSize.Default}[setting]}
@@ -114,7 +130,7 @@ func (e *Experiment) complete(ctx context.Context, jobs []job) (Sweep, error) {
 		return sweep, err
 	}
 	room := 2 - len(sweep.Varied())
-	varyVisibility := len(sweep[Visibility]) == 0 && room > 0
+	varyVisibility := len(sweep[Visibility]) == 0 && (room > 0 || e.Today != nil)
 	if varyVisibility {
 		room--
 	}
@@ -128,13 +144,19 @@ func (e *Experiment) complete(ctx context.Context, jobs []job) (Sweep, error) {
 		if room > 0 {
 			steps = 6
 		}
-		sweep[Timeout] = roundTimesUpTo(int(s.longest/time.Second), maxTimeout, steps)
+		sweep[Timeout] = roundTimesUpTo(int(max(s.longest, e.Longest)/time.Second), maxTimeout, steps)
+		if e.Today != nil {
+			sweep[Timeout] = including(sweep[Timeout], e.Today[Timeout])
+		}
 	}
 	trial[Timeout] = slices.Max(sweep[Timeout])
 	if varyVisibility {
 		sweep[Visibility] = roundTimesUpTo(trial.advisedVisibility()-1, maxVisibility, 10)
 	} else if len(sweep[Visibility]) == 0 {
 		sweep[Visibility] = []int{trial.advisedVisibility()}
+	}
+	if e.Today != nil && varyVisibility {
+		sweep[Visibility] = including(sweep[Visibility], e.Today[Visibility])
 	}
 	return sweep, checkSize(sweep)
 }

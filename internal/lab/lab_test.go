@@ -216,6 +216,13 @@ func TestAnyExperimentEndsAddsUpAndRepeats(t *testing.T) {
 			equal(t, "fates", c.Succeeded+c.DeadLettered+c.Unfinished, e.Messages)
 			equal(t, "unfinished though there is a DLQ", c.Unfinished > 0 && c.Settings[lab.MaxReceive] > 0, false)
 			equal(t, "wasted is part of compute", c.Wasted >= 0 && c.Wasted <= c.Compute, true)
+			explained := 0
+			for _, e := range c.Causes {
+				if e.Harm != lab.Delayed {
+					explained += e.Messages
+				}
+			}
+			equal(t, "harmed messages that have a cause", explained, c.Harmed)
 			for _, example := range c.Timeline {
 				equal(t, "an example is told from its send", example.Partial, false)
 			}

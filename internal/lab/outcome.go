@@ -14,7 +14,9 @@ type Cell struct {
 	// Refused is AWS's reason why no mapping can have the settings. Then there is no Outcome.
 	Refused string `json:"refused,omitempty"`
 	*Outcome
-	Timeline []Example `json:"-"`
+	// Causes account for each harmed message once.
+	Causes   []Explanation `json:"causes,omitempty"`
+	Timeline []Example     `json:"-"`
 }
 
 // Outcome is a cell in numbers. Times are in seconds.
@@ -58,6 +60,7 @@ type messageStats struct {
 	attempts            int // how often the handler has tried it
 	succeeded, timedOut bool
 	wait                time.Duration // from its send until it succeeded
+	receives
 }
 
 // track starts tracking the next job.
@@ -85,34 +88,43 @@ func (s *simulation) countInvocation(in *invocation) {
 	s.longest = max(s.longest, in.Duration)
 }
 
-// harm is the worst thing that happened to a message.
-type harm int
+// Harm is the worst thing that happened to a message.
+type Harm int
 
+// The harms are in rising order. Delayed is only explained, and does not count as harmed.
 const (
-	unharmed harm = iota
-	timedOut
-	duplicated
-	unfinished
-	deadLettered
+	unharmed Harm = iota
+	Delayed
+	TimedOut
+	Duplicated
+	Unfinished
+	DeadLettered
 )
 
-func (s *simulation) harmOf(index int) harm {
+func (h Harm) String() string {
+	return [...]string{"unharmed", "delayed", "timed_out", "duplicated", "unfinished", "dead_lettered"}[h]
+}
+
+// MarshalText writes the harm's name.
+func (h Harm) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
+
+func (s *simulation) harmOf(index int) Harm {
 	life, _ := s.tally.Life(s.stats[index].id)
 	switch fate, healthy := life.Fate(), !s.jobs[index].poison; {
 	case healthy && fate == journal.FateDeadLettered:
-		return deadLettered
+		return DeadLettered
 	case healthy && fate != journal.FateSucceeded:
-		return unfinished
+		return Unfinished
 	case life.Duplicates > 0:
-		return duplicated
+		return Duplicated
 	case s.stats[index].timedOut:
-		return timedOut
+		return TimedOut
 	}
 	return unharmed
 }
 
 func (s *simulation) outcome() *Outcome {
-	var harms [deadLettered + 1]int
+	var harms [DeadLettered + 1]int
 	waits := make([]time.Duration, 0, len(s.stats))
 	for i, a := range s.stats {
 		harms[s.harmOf(i)]++
@@ -124,7 +136,7 @@ func (s *simulation) outcome() *Outcome {
 	}
 	o := s.counts
 	o.Totals = s.tally.Totals()
-	o.Harmed, o.HealthyDeadLettered, o.HealthyUnfinished = o.Sent-harms[unharmed], harms[deadLettered], harms[unfinished]
+	o.Harmed, o.HealthyDeadLettered, o.HealthyUnfinished = o.Sent-harms[unharmed], harms[DeadLettered], harms[Unfinished]
 	o.Compute, o.Wasted = toMillisecond(s.compute), toMillisecond(s.wasted)
 	slices.Sort(waits)
 	o.P50, o.P99 = waitAt(0.5, waits), waitAt(0.99, waits)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/sluice/sluice/internal/base/prose"
 )
@@ -22,31 +23,28 @@ type Recommendation struct {
 }
 
 // recommend chooses the cell that retries soonest without harm.
-func (r *Result) recommend() Recommendation {
+func (r *Result) recommend(longest time.Duration) Recommendation {
 	best := -1
 	for i := range r.Cells {
-		if r.Cells[i].Refused == "" && (best < 0 || compare(&r.Cells[i], &r.Cells[best]) < 0) {
+		if r.Cells[i].Refused == "" && (best < 0 || compare(&r.Cells[i], &r.Cells[best], longest) < 0) {
 			best = i
 		}
 	}
 	c := &r.Cells[best]
-	return Recommendation{best, c.Settings, c.Harmed == 0, c.Sent, r.notes(c)}
+	return Recommendation{best, c.Settings, c.Harmed == 0, c.Sent, r.notes(c, longest)}
 }
 
 // compare puts the better cell first. Every count of harm comes before any
 // preference, and every measure has a place, so a cell never wins over one that
 // is as good in all ways and better in one.
-func compare(a, b *Cell) int {
+func compare(a, b *Cell, longest time.Duration) int {
 	orNever := func(wait *float64) float64 { return *cmp.Or(wait, new(math.Inf(1))) }
 	return cmp.Or(
-		cmp.Compare(a.HealthyDeadLettered+a.HealthyUnfinished, b.HealthyDeadLettered+b.HealthyUnfinished),
-		cmp.Compare(a.Harmed, b.Harmed),
-		// Harmed counts a message once, however many duplicates and timeouts it had.
-		cmp.Compare(a.Duplicates, b.Duplicates),
-		cmp.Compare(a.Timeouts, b.Timeouts),
-		cmp.Compare(a.risk(), b.risk()),
+		compareHarm(a, b),
+		cmp.Compare(a.risk(longest), b.risk(longest)),
 		// A failed message is retried one visibility timeout after its receive.
 		cmp.Compare(a.Settings[Visibility], b.Settings[Visibility]),
+		cmp.Compare(a.Repeats, b.Repeats),
 		cmp.Compare(orNever(a.P99), orNever(b.P99)),
 		cmp.Compare(a.Wasted, b.Wasted),
 		cmp.Compare(a.Throttles, b.Throttles),
@@ -55,16 +53,29 @@ func compare(a, b *Cell) int {
 	)
 }
 
-// risk is 1 if a handler may outlast its visibility timeout and has no heartbeat,
-// so that only luck keeps it from harm.
-func (c *Cell) risk() int {
-	if c.Settings.Misaligned() && c.Settings[Heartbeat] == 0 {
-		return 1
-	}
-	return 0
+func compareHarm(a, b *Cell) int {
+	return cmp.Or(
+		cmp.Compare(a.HealthyDeadLettered+a.HealthyUnfinished, b.HealthyDeadLettered+b.HealthyUnfinished),
+		cmp.Compare(a.Harmed, b.Harmed),
+		// Harmed counts a message once, however many duplicates and timeouts it had.
+		cmp.Compare(a.Duplicates, b.Duplicates),
+		cmp.Compare(a.Timeouts, b.Timeouts),
+	)
 }
 
-func (r *Result) notes(c *Cell) (notes []string) {
+// risk counts the ways in which only luck keeps a cell from harm: its handler may outlast
+// its visibility timeout and has no heartbeat, or its timeout is not above the longest real invocation.
+func (c *Cell) risk(longest time.Duration) (ways int) {
+	if c.Settings.Misaligned() && c.Settings[Heartbeat] == 0 {
+		ways++
+	}
+	if c.Settings.Time(Timeout) <= longest {
+		ways++
+	}
+	return ways
+}
+
+func (r *Result) notes(c *Cell, longest time.Duration) (notes []string) {
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	s, messages := c.Settings, prose.Count(c.Sent, "message")
 	switch {
@@ -75,6 +86,14 @@ func (r *Result) notes(c *Cell) (notes []string) {
 	default: // the rule of three, which gives 95% confidence
 		note("That rests on %s, none of them harmed. A harm rarer than about 1 in %s could have gone unseen.",
 			messages, prose.Number(c.Sent/3))
+	}
+	if s.Time(Timeout) <= longest {
+		note("A real invocation has taken %s, which this timeout would not allow.", prose.Duration(longest))
+	}
+	if t := r.Today; t != nil && compareHarm(&t.Cell, c) < 0 {
+		note("Today's settings do less harm than any cell that was tried.")
+	} else if t != nil && t.Harmed == 0 && t.Repeats <= c.Repeats && t.risk(longest) == 0 && t.Settings != s {
+		note("Today's settings did no harm either, so this workload gives no need to change them.")
 	}
 	switch advised := s.advisedVisibility(); {
 	case s.Misaligned():

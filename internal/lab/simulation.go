@@ -77,6 +77,7 @@ func (s *simulation) build(observe func(journal.Event)) (err error) {
 		return err
 	}
 	s.journal.Subscribe(s.tally.Observe)
+	s.journal.Subscribe(s.observeReceives)
 	if observe != nil {
 		s.journal.Subscribe(observe)
 	}

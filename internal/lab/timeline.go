@@ -22,7 +22,7 @@ type Example struct {
 // the one that was slowest to succeed.
 func (s *simulation) examples() (indexes []int) {
 	type kind struct {
-		harm            harm
+		harm            Harm
 		poison, retried bool
 	}
 	seen, slowest := map[kind]int{}, 0

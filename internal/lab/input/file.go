@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sluice/sluice/internal/base/textfile"
+	"github.com/sluice/sluice/internal/project"
 )
 
 // File is an experiment file, whose keys are the names of flags.
@@ -20,7 +22,51 @@ type File struct {
 	Given        func(name string) bool
 	Title, About string
 
-	dir string
+	dir  string
+	keys map[string]bool
+}
+
+// has reports whether the user has set a flag, on the command line or in the file.
+func (f *File) has(name string) bool { return f.Given(name) || f.keys[name] }
+
+// LoadAmong loads the argument that is an experiment, if one is, and returns the others, which are targets.
+func (f *File) LoadAmong(arguments []string) (targets []string, _ error) {
+	loaded := ""
+	for _, path := range arguments {
+		if isTarget(path) {
+			targets = append(targets, path)
+			continue
+		}
+		if loaded != "" {
+			return nil, project.Usagef("neither %s nor %s is a project; give one experiment at most", loaded, path)
+		}
+		if err := f.Load(path); err != nil {
+			return nil, project.Usagef("%s: %w", path, err)
+		}
+		loaded = path
+	}
+	return targets, nil
+}
+
+// projectKeys are top-level keys that a template has, and an experiment cannot have.
+var projectKeys = []string{"Resources", "AWSTemplateFormatVersion", "Transform", "service", "resource", "module", "artifacts"}
+
+// isTarget tells a project from an experiment. Either may be a YAML or JSON file, so then the keys decide.
+func isTarget(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return err == nil && info.IsDir()
+	}
+	if slices.Contains([]string{".tf", ".tofu", ".go", ".ts", ".js", ".exe"}, filepath.Ext(path)) {
+		return true
+	}
+	var document map[string]yaml.Node
+	text, err := textfile.ReadFile(path, textfile.MaxSettings)
+	if err != nil || yaml.Load([]byte(text), &document) != nil {
+		isExecutable := info.Mode()&0o111 != 0 && filepath.Ext(path) == ""
+		return isExecutable
+	}
+	return slices.ContainsFunc(projectKeys, func(key string) bool { return document[key].Kind != 0 })
 }
 
 // Load reads the file at path. A file of durations that it names is looked for beside it.
@@ -47,13 +93,13 @@ func (f *File) Parse(text string) error {
 	if len(documents) != 1 || len(documents[0].Content) != 1 || documents[0].Content[0].Kind != yaml.MappingNode {
 		return errors.New(`it is not an experiment; give one YAML document of lines such as "visibility: 10..60"`)
 	}
-	seen := map[string]bool{}
+	f.keys = map[string]bool{}
 	for pair := range slices.Chunk(documents[0].Content[0].Content, 2) {
 		name := strings.ReplaceAll(pair[0].Value, "_", "-") // as the JSON output spells it
-		if seen[name] {
+		if f.keys[name] {
 			return fmt.Errorf("line %d: %s is there twice; give it once, with a list for several values", pair[0].Line, name)
 		}
-		seen[name] = true
+		f.keys[name] = true
 		if err := f.set(name, flatten(pair[1])); err != nil {
 			return fmt.Errorf("line %d: %w", pair[0].Line, err)
 		}

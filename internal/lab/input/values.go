@@ -1,5 +1,5 @@
 // Package input parses what a user gives the lab: the values of its flags,
-// experiment files, and measured durations.
+// experiment files, measured durations, and the mapping to take settings from.
 package input
 
 import (

@@ -19,13 +19,15 @@ func (r Report) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(struct {
 		Title          string             `json:"title,omitempty"`
+		Source         *Source            `json:"source,omitempty"`
 		Workload       string             `json:"workload"`
 		Assumptions    []string           `json:"assumptions"`
 		Seed           uint64             `json:"seed"`
 		Varied         []string           `json:"varied"`
+		Today          *lab.Today         `json:"today,omitempty"`
 		Recommendation lab.Recommendation `json:"recommendation"`
 		Cells          []lab.Cell         `json:"cells"`
-	}{r.Title, r.workload(), r.assumptions(), r.Workload.Seed, varied, r.Recommendation, r.Cells})
+	}{r.Title, r.Source, r.workload(), r.assumptions(), r.Workload.Seed, varied, r.Today, r.Recommendation, r.Cells})
 }
 
 var outcomeColumns = []string{
@@ -42,8 +44,10 @@ func (r Report) CSV(w io.Writer) error {
 	for s := range lab.NumSettings {
 		settings = append(settings, s.Key())
 	}
-	rows := [][]string{slices.Concat(settings, outcomeColumns, []string{"recommended", "refused"})}
-	for i, c := range r.Cells {
+	rows := [][]string{slices.Concat(settings, outcomeColumns, []string{"recommended", "refused", "repeats", "today"})}
+	bit := map[bool]string{false: "0", true: "1"}
+	cells, today := r.cellsWithToday()
+	for i, c := range cells {
 		var row []string
 		for _, value := range c.Settings {
 			row = append(row, strconv.Itoa(value))
@@ -56,7 +60,7 @@ func (r Report) CSV(w io.Writer) error {
 		for _, name := range outcomeColumns {
 			row = append(row, outcome[name].String())
 		}
-		rows = append(rows, append(row, map[bool]string{false: "0", true: "1"}[i == r.Recommendation.Cell], c.Refused))
+		rows = append(rows, append(row, bit[i == r.Recommendation.Cell], c.Refused, outcome["repeats"].String(), bit[i == today]))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

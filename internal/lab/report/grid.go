@@ -28,19 +28,31 @@ type row struct {
 
 // tile is one measure of one cell.
 type tile struct {
-	Cell                 int
-	Text                 string
-	Heat                 int
-	Refused, Recommended bool
+	Cell                        int
+	Text                        string
+	Name                        string // for a screen reader
+	Heat                        int
+	Refused, Recommended, Today bool
 }
 
 func (r Report) tile(s scale, cell int) tile {
-	outcome := r.Cells[cell].Outcome
-	if outcome == nil {
-		return tile{Cell: cell, Text: "n/a", Refused: true}
+	c := &r.Cells[cell]
+	if c.Outcome == nil {
+		return tile{Cell: cell, Text: "n/a", Name: r.name(c) + ": n/a, AWS refuses these settings", Refused: true}
 	}
-	value := s.of(outcome)
-	return tile{Cell: cell, Text: s.format(value), Heat: min(s.heat(value), hottest), Recommended: cell == r.Recommendation.Cell}
+	value := s.of(c.Outcome)
+	t := tile{
+		Cell: cell, Text: s.format(value), Heat: min(s.heat(value), hottest),
+		Recommended: cell == r.Recommendation.Cell, Today: r.Today != nil && cell == r.Today.Index,
+	}
+	t.Name = r.name(c) + ": " + s.Title + " " + t.Text
+	if t.Recommended {
+		t.Name += ", recommended"
+	}
+	if t.Today {
+		t.Name += ", today's settings"
+	}
+	return t
 }
 
 func (r Report) heatMap(m Measure) heatMap {

@@ -33,11 +33,16 @@ func orNaN(seconds *float64) float64 {
 	return *seconds
 }
 
+// harmed names the measure that counts every kind of harm.
+const harmed = "harmed"
+
 var measures = []Measure{
+	{harmed, "Messages harmed", harm, func(o *lab.Outcome) float64 { return float64(o.Harmed) }},
 	{"duplicates", "Duplicate deliveries", harm, func(o *lab.Outcome) float64 { return float64(o.Duplicates) }},
 	{"healthy-dlq", "Healthy messages dead-lettered", harm, func(o *lab.Outcome) float64 { return float64(o.HealthyDeadLettered) }},
 	{"unfinished", "Healthy messages unfinished", harm, func(o *lab.Outcome) float64 { return float64(o.HealthyUnfinished) }},
 	{"timeouts", "Function timeouts", harm, func(o *lab.Outcome) float64 { return float64(o.Timeouts) }},
+	{"repeats", "Repeats after a failed batch", count, func(o *lab.Outcome) float64 { return float64(o.Repeats) }},
 	{"throttles", "Throttles", count, func(o *lab.Outcome) float64 { return float64(o.Throttles) }},
 	{"p50", "Time to success, p50", wait, func(o *lab.Outcome) float64 { return orNaN(o.P50) }},
 	{"p99", "Time to success, p99", wait, func(o *lab.Outcome) float64 { return orNaN(o.P99) }},
@@ -68,10 +73,10 @@ func MeasureNames() string {
 	return strings.Join(names, ", ")
 }
 
-// nonZeroMeasures leaves out the counts that are 0 in every cell.
+// nonZeroMeasures leaves out the counts that are 0 in every cell, other than that of all harm.
 func (r Report) nonZeroMeasures() []Measure {
 	return slices.DeleteFunc(slices.Clone(measures), func(m Measure) bool {
-		return m.kind <= count && r.scaleOf(m).high == 0
+		return m.Name != harmed && m.kind <= count && r.scaleOf(m).high == 0
 	})
 }
 

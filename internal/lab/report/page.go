@@ -1,12 +1,15 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"html/template"
 	"io"
+	"os"
 
 	"github.com/sluice/sluice/internal/base/prose"
+	"github.com/sluice/sluice/internal/base/textfile"
 	"github.com/sluice/sluice/internal/lab"
 )
 
@@ -15,18 +18,30 @@ var files embed.FS
 
 // page is what page.html shows.
 type page struct {
-	Title, About, Workload, Settings string
-	Assumptions                      []string
-	Seed                             uint64
-	Verdict, Choice                  string
+	Title, About    string
+	Facts           []fact
+	Caveats         []string
+	Seed            uint64
+	Verdict, Choice string
 	lab.Recommendation
+	Today   *today
 	Maps    []heatMap
 	Details []detail
+}
+
+// today is what the page says of today's settings.
+type today struct {
+	Cell    int // indexes the details
+	Verdict string
+	Harmful bool
+	Reasons []string
+	Rows    []comparison
 }
 
 // detail is all that the page says of one cell.
 type detail struct {
 	Name, Refused, Fates string
+	Reasons              []string
 	Figures              []figure
 	Timeline             timeline
 }
@@ -41,14 +56,19 @@ type figure struct {
 func (r Report) HTML(w io.Writer) error {
 	p := page{
 		Title: cmp.Or(r.Title, "Which settings suit this workload?"), About: r.About,
-		Workload: r.workload(), Settings: r.Cells[0].Settings.Describe(r.fixed()), Assumptions: r.assumptions(), Seed: r.Workload.Seed,
-		Verdict: r.verdict(), Choice: r.name(&r.Cells[r.Recommendation.Cell]), Recommendation: r.Recommendation,
+		Facts: r.facts(), Caveats: r.caveats(), Seed: r.Workload.Seed,
+		Verdict: r.verdict(), Choice: r.name(r.recommended()), Recommendation: r.Recommendation,
 	}
 	for _, m := range r.nonZeroMeasures() {
 		p.Maps = append(p.Maps, r.heatMap(m))
 	}
-	for i := range r.Cells {
-		p.Details = append(p.Details, r.detail(&r.Cells[i]))
+	cells, todayCell := r.cellsWithToday()
+	for i := range cells {
+		p.Details = append(p.Details, r.detail(&cells[i]))
+	}
+	if t := r.Today; t != nil {
+		p.Today = &today{todayCell, r.todayVerdict(), t.Harmed > 0, reasons(&t.Cell), r.comparisons()}
+		p.Details[todayCell].Name = "Today: " + t.Settings.Describe(r.telling(t.Settings))
 	}
 	t, err := template.ParseFS(files, "page.html", "page.css", "page.js")
 	if err != nil {
@@ -68,6 +88,15 @@ func (r Report) detail(c *lab.Cell) detail {
 		value := m.of(c.Outcome)
 		d.Figures = append(d.Figures, figure{m.Title, m.format(value), m.kind == harm && value > 0})
 	}
-	d.Timeline = draw(c.Timeline)
+	d.Reasons, d.Timeline = reasons(c), draw(c.Timeline)
 	return d
+}
+
+// WriteHTML writes the page to a file.
+func (r Report) WriteHTML(path string) error {
+	var page bytes.Buffer
+	if err := r.HTML(&page); err != nil {
+		return err
+	}
+	return textfile.WithoutPath(os.WriteFile(path, page.Bytes(), 0o666))
 }

@@ -12,6 +12,7 @@ function choose(cell) {
   for (const tile of document.querySelectorAll("[data-cell]")) {
     tile.setAttribute("aria-pressed", String(tile.getAttribute("data-cell") === cell));
   }
+  document.querySelector("aside")?.scrollTo(0, 0);
 }
 
 document.addEventListener("click", (/** @type {MouseEvent} */ event) => {

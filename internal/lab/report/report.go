@@ -17,8 +17,12 @@ import (
 type Report struct {
 	// Title and About may be empty, and are a user's text.
 	Title, About string
+	// Source is nil unless the result has today's settings.
+	Source *Source
 	*lab.Result
 }
+
+func (r Report) recommended() *lab.Cell { return &r.Cells[r.Recommendation.Cell] }
 
 // workload says in a few sentences what was simulated.
 func (r Report) workload() string {
@@ -98,13 +102,24 @@ func (r Report) fixed() (fixed []lab.Setting) {
 func (r Report) verdict() string {
 	switch one := len(r.Cells) == 1; {
 	case one && r.Recommendation.Harmless:
-		return "No harm"
+		return "No harm" + r.reservations(r.recommended().Outcome)
 	case one:
 		return "Harmful"
 	case r.Recommendation.Harmless:
-		return "Retries soonest without harm"
+		return "Retries soonest without harm" + r.reservations(r.recommended().Outcome)
 	}
 	return "Every cell does harm; the least"
+}
+
+// reservations continues a claim that a cell does no harm, with what that claim leaves out.
+func (r Report) reservations(o *lab.Outcome) (text string) {
+	if o.Repeats > 0 {
+		text += ", apart from " + prose.Count(o.Repeats, "repeat")
+	}
+	if len(r.caveats()) > 0 {
+		text += ", subject to the caveats"
+	}
+	return text
 }
 
 // name says what sets a cell apart from the others.

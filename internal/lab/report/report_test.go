@@ -112,7 +112,7 @@ func TestCSVHasTheNumbersThatJSONHas(t *testing.T) {
 	if err != nil || len(rows) != 3 {
 		t.Fatalf("got %d rows and the error %v", len(rows), err)
 	}
-	wantIn(t, text.String(), "\n2,10,10,0,0,0,0,0,0,1,1,0,0,0,4,3,1,0,0,4,0,0,7,7,28,21,1,\n", "\n2,10,20,0,0,0,0,0,0,,,,")
+	wantIn(t, text.String(), "\n2,10,10,0,0,0,0,0,0,1,1,0,0,0,4,3,1,0,0,4,0,0,7,7,28,21,1,,0,0\n", "\n2,10,20,0,0,0,0,0,0,,,,")
 	if formula := regexp.MustCompile(`(?m)(^|,)"?[=+\-@\t\r]`).FindString(text.String()); formula != "" {
 		t.Errorf("a field begins as a formula does: %q", formula)
 	}
@@ -120,8 +120,10 @@ func TestCSVHasTheNumbersThatJSONHas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, name := range rows[0][:len(rows[0])-2] {
-		wantIn(t, string(document), `"`+name+`":`+rows[1][i])
+	for i, name := range rows[0] {
+		if name != "recommended" && name != "refused" && name != "today" {
+			wantIn(t, string(document), `"`+name+`":`+rows[1][i])
+		}
 	}
 }
 
@@ -130,7 +132,9 @@ func TestPageNeedsNoOtherFileAndDrawsEachRun(t *testing.T) {
 	if outside := regexp.MustCompile(`https?:|src=|href=|url\(|@import|ZgotmplZ`).FindString(html); outside != "" {
 		t.Errorf("the page has %q", outside)
 	}
-	wantIn(t, html, `data-cell="7" class="heat0 recommended"`, `<section data-detail="7">`, `<section data-detail="6" hidden>`,
+	wantIn(t, html, `data-cell="7" class="heat0 recommended" aria-label="visibility 10s, timeout 10s: Messages harmed 0, recommended"`,
+		"1 message had a duplicate delivery: the visibility timeout of 2s is too short",
+		`<section data-detail="7">`, `<section data-detail="6" hidden>`,
 		// Under a visibility of 2 s, the last of four runs takes 7 of the 13 s.
 		`<i class="run succeeded duplicate" title="a duplicate, succeeded after 7s, in a batch of 1" style="left:46.15%;width:53.85%">`,
 		`class="run timed-out" title="timed out after 5s`, "and 3 more")
@@ -139,6 +143,7 @@ func TestPageNeedsNoOtherFileAndDrawsEachRun(t *testing.T) {
 func TestTitleStaysText(t *testing.T) {
 	r := reportOn(t, square)
 	r.Title, r.About = "</title><b>\x1b[2J", "<img>\x1b[2J"
+	r.Source = &report.Source{Name: r.About, Caveats: []string{r.About}}
 	if html := page(t, r); strings.Contains(html, "</title><b>") || strings.Contains(html, "<img>") {
 		t.Error("the page has a user's markup")
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Text returns the report for a terminal. With no measures given, it shows the
-// kinds of harm that happened, and the p99 of the time to success.
+// kinds of harm that happened, any repeats, and the p99 of the time to success.
 func (r Report) Text(shown []Measure, painter prose.Painter) string {
 	t := &text{Report: r, Painter: painter}
 	if r.Title != "" {
@@ -20,9 +20,7 @@ func (r Report) Text(shown []Measure, painter prose.Painter) string {
 		t.line(prose.Wrap(plain.Text(r.About), 0))
 	}
 	t.gap()
-	t.labelled("Workload", r.workload())
-	t.labelled("Settings", r.Cells[0].Settings.Describe(r.fixed()))
-	t.labelled("Assumes", strings.Join(r.assumptions(), " "))
+	t.writeFacts()
 
 	if len(r.Sweep.Varied()) < 2 {
 		t.table(shown)
@@ -30,14 +28,66 @@ func (r Report) Text(shown []Measure, painter prose.Painter) string {
 		t.heatMaps(shown)
 	}
 	t.refusals()
+	if r.Today != nil {
+		t.today()
+	}
 
 	t.gap()
 	style := map[bool]prose.Style{true: prose.Green, false: prose.Red}[r.Recommendation.Harmless]
-	t.line(t.Paint(style, r.verdict()+": ") + t.Paint(prose.Bold, r.name(&r.Cells[r.Recommendation.Cell])))
+	t.line(t.Paint(style, r.verdict()+": ") + t.Paint(prose.Bold, r.name(r.recommended())))
+	t.list(reasons(r.recommended()))
 	for _, note := range r.Recommendation.Notes {
 		t.line(prose.Wrap(note, 0))
 	}
+	t.writeCaveats()
 	return t.String()
+}
+
+// Provenance returns what was measured and assumed, and the caveats, for a format that
+// has no place for them. It is empty if the report has no source.
+func (r Report) Provenance() string {
+	if r.Source == nil {
+		return ""
+	}
+	t := &text{Report: r}
+	t.writeFacts()
+	t.writeCaveats()
+	return t.String()
+}
+
+func (t *text) writeFacts() {
+	for _, f := range t.facts() {
+		t.labelled(f.Label, f.Text)
+	}
+}
+
+func (t *text) writeCaveats() {
+	if caveats := t.caveats(); len(caveats) > 0 {
+		t.gap()
+		t.line(t.Paint(prose.Yellow, "Caveats"))
+		t.list(caveats)
+	}
+}
+
+// today sets today's settings beside the recommended ones.
+func (t *text) today() {
+	table := prose.Table{Heading: "\ttoday\trecommended"}
+	for _, row := range t.comparisons() {
+		table.Add(row.Name, row.Today, row.Recommended)
+	}
+	t.gap()
+	t.PrintTables(t, table)
+	t.gap()
+	t.line(t.Paint(map[bool]prose.Style{true: prose.Green, false: prose.Red}[t.Today.Harmed == 0], prose.Wrap(t.todayVerdict(), 0)))
+	if t.Today.Index != t.Recommendation.Cell { // or they follow the recommendation
+		t.list(reasons(&t.Today.Cell))
+	}
+}
+
+func (t *text) list(sentences []string) {
+	for _, sentence := range sentences {
+		t.line("- " + prose.Wrap(plain.Text(sentence), len("- ")))
+	}
 }
 
 type text struct {
@@ -56,7 +106,7 @@ func (t *text) gap() {
 
 func (t *text) labelled(label, s string) {
 	const indent = 10
-	t.line(t.Paint(prose.Faint, fmt.Sprintf("%-*s", indent, label)) + prose.Wrap(s, indent))
+	t.line(t.Paint(prose.Faint, fmt.Sprintf("%-*s", indent, label)) + prose.Wrap(plain.Text(s), indent))
 }
 
 // A tile is a number and a shade, so that it reads the same without colour.
@@ -76,6 +126,9 @@ func (t *text) paint(x tile, width int, harmful bool) string {
 	case x.Refused || label == "0":
 		style = prose.Faint
 	}
+	if x.Today {
+		label = "@" + label
+	}
 	if x.Recommended {
 		label, style = "*"+label, prose.Bold
 	}
@@ -84,7 +137,9 @@ func (t *text) paint(x tile, width int, harmful bool) string {
 
 func (t *text) heatMaps(shown []Measure) {
 	if len(shown) == 0 {
-		shown = slices.DeleteFunc(t.nonZeroMeasures(), func(m Measure) bool { return m.kind != harm && m.Name != "p99" })
+		shown = slices.DeleteFunc(t.nonZeroMeasures(), func(m Measure) bool {
+			return m.Name == harmed || m.kind != harm && m.Name != "repeats" && m.Name != "p99"
+		})
 	}
 	for _, m := range shown {
 		h := t.heatMap(m)
@@ -95,7 +150,11 @@ func (t *text) heatMaps(shown []Measure) {
 		}
 	}
 	t.gap()
-	t.line(t.Paint(prose.Faint, "░▒▓█ from better to worse; * is the cell named below."))
+	legend := "░▒▓█ from better to worse; * is the cell named below"
+	if t.Today != nil && t.Today.Index >= 0 {
+		legend += "; @ is today's"
+	}
+	t.line(t.Paint(prose.Faint, legend+"."))
 }
 
 // grid writes as many columns as fit, and then the rest below them.
@@ -125,7 +184,10 @@ func (t *text) grid(h heatMap, g grid) {
 // table has a row for each value of the one setting that varies, and a column for each measure.
 func (t *text) table(shown []Measure) {
 	if len(shown) == 0 {
-		shown = measures
+		// A line has no room for every measure.
+		shown = slices.DeleteFunc(slices.Clone(measures), func(m Measure) bool {
+			return m.Name == harmed || m.Name == "repeats" && t.scaleOf(m).high == 0
+		})
 	}
 	name, labels := t.axis(t.Sweep.Varied(), 0)
 	margin := max(len(name), len(slices.MaxFunc(labels, func(a, b string) int { return len(a) - len(b) })))
@@ -138,12 +200,15 @@ func (t *text) table(shown []Measure) {
 		heading += fmt.Sprintf("%*s ", width-shadeWidth, m.Name)
 		for i := range lines {
 			x := t.tile(s, i)
-			x.Recommended = false
+			x.Recommended, x.Today = false, false
 			lines[i] += t.paint(x, width, m.kind == harm)
 		}
 	}
 	if len(lines) > 1 {
 		lines[t.Recommendation.Cell] += " *"
+		if t.Today != nil && t.Today.Index >= 0 {
+			lines[t.Today.Index] += " today"
+		}
 	}
 	t.gap()
 	t.line(t.Paint(prose.Faint, strings.TrimRight(heading, " ")))
