@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/project/launch"
 )
 
@@ -23,7 +24,7 @@ func reportInstruments(w io.Writer, l *launch.Launch, err error) error {
 		return err
 	}
 	if err != nil && !errors.Is(err, errReported) {
-		fmt.Fprintln(w, "sluice:", err)
+		fmt.Fprintln(w, "sluice:", plain.Text(err.Error()))
 	}
 	return errReported
 }

@@ -121,22 +121,30 @@ func (in Instruments) buildGo(ctx context.Context, path, outDir string) (runtime
 		return runtime.Code{}, err
 	}
 	dir, pattern := GoTarget(abs)
+	env := readGoEnv(ctx, dir)
+	var cached *cache
+	if in == (Instruments{}) {
+		cached = openCache(target{dir, pattern}, env)
+	}
 	return inNewFolder(outDir, func(folder string) (runtime.Code, error) {
 		executable := filepath.Join(folder, "bootstrap")
-		// go build links anew for each output folder, which is most of a warm build.
-		// go run keeps what it links in Go's cache, so have it "run" cp on the result.
-		err := in.withToolchain(ctx, readGoEnv(ctx, dir), target{dir, pattern}, folder, func(t toolchain) error {
-			return run(ctx, path, t.goRun(ctx, dir, "-exec", "cp", pattern, executable))
+		onClock, err := cached.provide(ctx, executable, func() (bool, error) {
+			// go build links anew for each output folder, which is most of a warm build.
+			// go run keeps what it links in Go's cache, so have it "run" cp on the result.
+			err := in.withToolchain(ctx, env, target{dir, pattern}, folder, func(t toolchain) error {
+				return run(ctx, path, t.goRun(ctx, dir, "-exec", "cp", pattern, executable))
+			})
+			return followsClock(folder), err
 		})
 		if failed, ok := errors.AsType[*failure](err); ok && strings.HasSuffix(failed.output, "is not a main package") {
 			err = notMain(path)
 		}
-		return runtime.Code{Executable: executable, Dir: dir, FollowsClock: followsClock(folder)}, err
+		return runtime.Code{Executable: executable, Dir: dir, FollowsClock: onClock}, err
 	})
 }
 
-// Command returns a command that builds for this machine, even in a shell that is set up to build for AWS.
-func Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+// command returns a command that builds for this machine, even in a shell that is set up to build for AWS.
+func command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = append(cmd.Environ(), "GOOS="+goruntime.GOOS, "GOARCH="+goruntime.GOARCH)

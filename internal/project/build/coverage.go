@@ -81,7 +81,7 @@ func (c *Coverage) addTo(ctx context.Context, o *overlay, env goEnv, t target) e
 					continue
 				}
 				file := coveredFile{path: filepath.Join(p.Dir, name)}
-				if p.Module != nil && p.ImportPath != "command-line-arguments" {
+				if p.Module != nil && p.ImportPath != namedByFiles {
 					file.importPath, file.workspace = path.Join(p.ImportPath, name), cmp.Or(env.workFile(), p.Module.GoMod)
 				}
 				source, err := c.instrument(ctx, env, t.dir, file, o.resolve(file.path))
@@ -135,13 +135,13 @@ func (c *Coverage) instrument(ctx context.Context, env goEnv, dir string, file c
 	}
 	root := env["GOROOT"]
 	if c.tool[root] == "" {
-		tool, err := output(Command(ctx, dir, "go", "tool", "-n", "cover"))
+		tool, err := output(command(ctx, dir, "go", "tool", "-n", "cover"))
 		if err != nil {
 			return "", err
 		}
 		c.tool[root] = strings.TrimSpace(string(tool))
 	}
-	marked, err := output(Command(ctx, dir, c.tool[root], "-mode=set", "-var="+name, contentPath))
+	marked, err := output(command(ctx, dir, c.tool[root], "-mode=set", "-var="+name, contentPath))
 	if err != nil {
 		return "", err
 	}

@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"slices"
 )
 
 // target is what a build is of.
@@ -22,7 +24,7 @@ type goEnv map[string]string
 
 // readGoEnv returns nil if the go command fails, which a build then reports.
 func readGoEnv(ctx context.Context, dir string) (env goEnv) {
-	text, err := Command(ctx, dir, "go", "env", "-json").Output()
+	text, err := command(ctx, dir, "go", "env", "-json").Output()
 	if cmp.Or(err, json.Unmarshal(text, &env)) != nil {
 		return nil
 	}
@@ -59,12 +61,20 @@ type goPackage struct {
 	}
 }
 
-// listPackages returns a target's packages and all that they import. It lists what it
-// can, and leaves the rest for a build to report.
-func listPackages(ctx context.Context, t target) (packages []goPackage) {
-	const fields = "ImportPath,Dir,Standard,Incomplete,GoFiles,CgoFiles,IgnoredGoFiles,EmbedPatterns,Module"
-	listing, _ := Command(ctx, t.dir, "go", "list", "-e", "-deps", "-json="+fields, t.pattern).Output()
-	for decoder := json.NewDecoder(bytes.NewReader(listing)); ; {
+// namedByFiles is the import path of a package that is given as a list of files.
+const namedByFiles = "command-line-arguments"
+
+// listFlags make go list give a target's packages and all that they import. It lists
+// what it can, and leaves the rest for a build to report.
+var listFlags = []string{"-e", "-deps", "-json=ImportPath,Dir,Standard,Incomplete,GoFiles,CgoFiles,IgnoredGoFiles,EmbedPatterns,Module"}
+
+func listPackages(ctx context.Context, t target) []goPackage {
+	listing, _ := command(ctx, t.dir, "go", slices.Concat([]string{"list"}, listFlags, []string{t.pattern})...).Output()
+	return decodePackages(bytes.NewReader(listing))
+}
+
+func decodePackages(listing io.Reader) (packages []goPackage) {
+	for decoder := json.NewDecoder(listing); ; {
 		var p goPackage
 		if decoder.Decode(&p) != nil {
 			return packages

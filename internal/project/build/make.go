@@ -40,7 +40,7 @@ func (in Instruments) Make(ctx context.Context, dir, makefile, logicalID, outDir
 	return inNewFolder(outDir, func(folder string) (runtime.Code, error) {
 		artifacts := filepath.Join(folder, "code")
 		err := in.withToolchain(ctx, readGoEnv(ctx, dir), target{dir: abs}, folder, func(t toolchain) error {
-			cmd := Command(ctx, dir, "make", args...)
+			cmd := command(ctx, dir, "make", args...)
 			cmd.Env = append(cmd.Env, "ARTIFACTS_DIR="+artifacts)
 			if err := cmp.Or(os.RemoveAll(artifacts), os.Mkdir(artifacts, 0o700), t.putOnPath(cmd)); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -58,3 +59,9 @@ func (s Scope) Ignores(path string) bool {
 	}
 	return slices.ContainsFunc(s.outputs, func(output fs.FileInfo) bool { return os.SameFile(info, output) })
 }
+
+// aboutProject matches the names of the files that describe a project to people.
+var aboutProject = regexp.MustCompile(`(?i)^(readme|changelog|contributing|licen[cs]e)(\.(md|rst|txt))?$`)
+
+// IsAboutProject reports whether a file is one such as README.md, whose edits change no handler.
+func IsAboutProject(path string) bool { return aboutProject.MatchString(filepath.Base(path)) }

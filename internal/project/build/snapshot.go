@@ -87,7 +87,7 @@ func (s snapshot) copyFolder(from, to string) error {
 		case entry.Name() == "__pycache__": // it is valid only for the originals' modification times
 		case entry.Type() == fs.ModeSymlink:
 			err = s.copyLink(from, to)
-		case s.Ignores(from) || !entry.IsDir() && !entry.Type().IsRegular():
+		case s.Ignores(from) || IsAboutProject(from) || !entry.IsDir() && !entry.Type().IsRegular():
 			err = os.Symlink(from, to)
 		case entry.IsDir():
 			err = s.copyFolder(from, to)

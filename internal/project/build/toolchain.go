@@ -38,7 +38,7 @@ func (t toolchain) program() string {
 
 // goRun returns a go run command with the given arguments.
 func (t toolchain) goRun(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := Command(ctx, dir, t.program(), "run")
+	cmd := command(ctx, dir, t.program(), "run")
 	if t.overlay != "" {
 		cmd.Args = append(cmd.Args, "-overlay="+t.overlay)
 	}
@@ -66,7 +66,8 @@ func (t toolchain) putOnPath(cmd *exec.Cmd) error {
 		race = "-race"
 	}
 	cmd.Env = append(cmd.Env, "PATH="+t.scratch+string(filepath.ListSeparator)+os.Getenv("PATH"),
-		"SLUICE_GO="+program, "SLUICE_GOROOT="+t.root, "SLUICE_GOFLAGS="+t.flags, "SLUICE_OVERLAY="+overlay, "SLUICE_RACE="+race)
+		"SLUICE_GO="+program, "SLUICE_GOROOT="+t.root, "SLUICE_GOFLAGS="+t.flags, "SLUICE_OVERLAY="+overlay, "SLUICE_RACE="+race,
+		"SLUICE_LIST_FLAGS="+strings.Join(listFlags, " "))
 	shim := filepath.Join(t.scratch, "go")
 	return cmp.Or(os.RemoveAll(shim), writeFile(shim, strings.NewReader(goShim), 0o700))
 }

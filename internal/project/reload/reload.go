@@ -123,7 +123,11 @@ func (r *reloader) watchSources(ctx context.Context, p *project.Project) {
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
-		stop, err := watch.Source(ctx, source, p.BuildDir, p.ReadAt, func(code sluice.Code, err error) {
+		built := watch.Built{Began: p.ReadAt}
+		if p == r.current { // a project that has just been read is not built yet
+			built.Code = f.Code
+		}
+		stop, err := watch.Source(ctx, source, p.BuildDir, built, func(code sluice.Code, err error) {
 			select {
 			case r.rebuilds <- rebuild{source, project.Built{Code: code, Err: err}}:
 			case <-ctx.Done():

@@ -3,10 +3,8 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,6 +26,10 @@ import (
 const (
 	// quiet is how long files must stay unchanged before a build, since one save is several events.
 	quiet = 50 * time.Millisecond
+	// quietGo is shorter, since the compiler refuses a file that is half saved.
+	quietGo = 15 * time.Millisecond
+	// fileClockTick is how far behind a file's time can be. It is less than either quiet time.
+	fileClockTick = 10 * time.Millisecond
 	// maxRepeatedChanges is how many builds in a row may change a file before it is
 	// taken for their own output, or for a log of the builds.
 	maxRepeatedChanges = 2
@@ -35,20 +37,29 @@ const (
 	separator = string(filepath.Separator)
 )
 
+// Built is a build of a source that the caller has made.
+type Built struct {
+	Began time.Time
+	Code  runtime.Code // optional; it shows which files a Makefile reads
+}
+
 // Source calls changed with new code, or with the reason that there is none, whenever
 // the source's files change. For Go, those include the local packages that it imports.
 // Layers and a Makefile count too. Code that is inline, zipped or missing is not watched.
 //
 // Source makes a first build only if a file has been saved since the caller's own build
-// began, at built. It calls changed from one goroutine, until ctx ends or stop returns.
-func Source(ctx context.Context, source project.Source, outDir string, built time.Time, changed func(runtime.Code, error)) (stop func(), err error) {
-	w := &watcher{source: source, outDir: outDir, changed: changed, repeatedChanges: map[string]int{}, extras: extraPaths(source)}
+// began. It calls changed from one goroutine, until ctx ends or stop returns.
+func Source(ctx context.Context, source project.Source, outDir string, built Built, changed func(runtime.Code, error)) (stop func(), err error) {
+	w := &watcher{source: source, outDir: outDir, changed: changed, quiet: quiet, repeatedChanges: map[string]int{}, extras: extraPaths(source)}
 	ownFiles := source.Path != "" && source.Kind != project.Zip
 	if !ownFiles && len(w.extras) == 0 || source.Kind == project.NoSource {
 		return func() {}, nil
 	}
 	if info, err := os.Stat(source.Path); err == nil && info.IsDir() {
 		w.wholeTree = source.Kind != project.GoPackage
+	}
+	if source.Kind == project.GoPackage {
+		w.quiet = quietGo
 	}
 	if ownFiles {
 		w.path, err = build.RealPath(source.Path)
@@ -59,6 +70,7 @@ func Source(ctx context.Context, source project.Source, outDir string, built tim
 	if err != nil {
 		return nil, fmt.Errorf("watch %s: %w", source.Path, err)
 	}
+	w.inspect(ctx, built.Code)
 	if err := w.updateWatches(ctx); err != nil {
 		_ = w.events.Close()
 		return nil, err
@@ -67,7 +79,7 @@ func Source(ctx context.Context, source project.Source, outDir string, built tim
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		defer w.events.Close()
-		w.run(ctx, w.savedSince(built))
+		w.run(ctx, len(w.savedSince(built.Began)) > 0)
 	})
 	return func() {
 		cancel()
@@ -95,51 +107,68 @@ type watcher struct {
 	extras          []string // files, and folders in which any file counts
 	outDir          string
 	wholeTree       bool // any file under path counts
+	quiet           time.Duration
 	changed         func(runtime.Code, error)
 	repeatedChanges map[string]int // by file, how many builds in a row it has changed during
 
-	events   *fsnotify.Watcher
-	isGo     bool
-	scope    build.Scope
-	embedded []string // the patterns of go:embed, as absolute paths
-	module   string   // the main module's folder
-	broken   bool     // the last build failed
+	events *fsnotify.Watcher
+	scope  build.Scope
+	inputs build.Inputs // zero unless the code is Go
+	made   build.Made   // zero unless a Makefile has built it
+	broken bool         // the last build failed
 }
 
-// savedSince reports whether a relevant file was saved after t.
-func (w *watcher) savedSince(t time.Time) bool {
+// savedSince returns the relevant files that were saved after t. One that is dated in the
+// future does not count, or it would be built for ever.
+func (w *watcher) savedSince(t time.Time) map[string]bool {
+	files := map[string]bool{}
 	for _, dir := range w.events.WatchList() {
 		entries, _ := os.ReadDir(dir) // what cannot be read is not code
 		for _, entry := range entries {
 			info, err := entry.Info()
-			if err != nil || info.IsDir() || !info.ModTime().After(t) {
+			if err != nil || info.IsDir() || !info.ModTime().After(t) || info.ModTime().After(time.Now()) {
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
 			if madeByBuild := w.source.Kind == project.Makefile && build.IsExecutable(path); !madeByBuild && w.isRelevant(fsnotify.Event{Name: path, Op: fsnotify.Write}) {
-				return true
+				files[path] = true
 			}
 		}
 	}
-	return false
+	return files
 }
 
 func (w *watcher) run(ctx context.Context, stale bool) {
 	for again := stale; again || len(w.collect(ctx, nil)) > 0; {
-		// The watches are updated first, so that no edit falls between a build and a new watch.
-		watchErr := w.updateWatches(ctx)
+		began := time.Now().Add(-fileClockTick)
 		code, err := w.source.Build(ctx, w.outDir)
-		if w.broken = err != nil; w.broken && w.module != "" {
-			_ = w.addTree(w.module) // the fix may be a package that does not exist yet
-		}
 		if ctx.Err() != nil {
 			return
 		}
-		if w.changed(code, err); watchErr != nil {
-			w.changed(runtime.Code{}, watchErr)
+		// make runs for files that it may not have read. If it puts out the same again, nothing is reloaded.
+		before, wasBroken := w.made.Digest, w.broken
+		w.broken = err != nil
+		if !w.inspect(ctx, code) || w.made.Digest != before || wasBroken || code.Opt != "" {
+			w.changed(code, err)
 		}
-		again = w.edited(w.collect(ctx, time.After(quiet)))
+		// The new code comes before the new watches, which take a while. An edit that they
+		// missed is found by its time.
+		if err := w.updateWatches(ctx); err != nil && ctx.Err() == nil {
+			w.changed(runtime.Code{}, err)
+		}
+		files := w.savedSince(began)
+		maps.Copy(files, w.collect(ctx, time.After(w.quiet)))
+		again = w.edited(files)
 	}
+}
+
+// inspect learns from a build what a Makefile reads, and reports whether it was such a build.
+func (w *watcher) inspect(ctx context.Context, code runtime.Code) bool {
+	if w.source.Kind != project.Makefile || code.IsZero() {
+		return false
+	}
+	w.made = build.Inspect(ctx, w.path, code)
+	return true
 }
 
 // edited reports whether any of the files that changed during a build calls for another.
@@ -173,45 +202,41 @@ func (w *watcher) collect(ctx context.Context, giveUp <-chan time.Time) map[stri
 		case <-ctx.Done():
 			return nil
 		}
-		done = time.After(quiet)
+		done = time.After(w.quiet)
 	}
 }
-
-var goInputs = []string{".mod", ".sum", ".work", ".c", ".h", ".s"}
 
 func (w *watcher) isRelevant(e fsnotify.Event) bool {
+	path := e.Name
 	switch {
-	case e.Name == w.path:
+	case path == w.path:
 		return true
-	case e.Op == fsnotify.Chmod || w.scope.Ignores(e.Name):
+	case e.Op == fsnotify.Chmod:
 		return false
-	case w.wholeTree && strings.HasPrefix(e.Name, w.path+separator):
+	case w.inputs.Names(path):
 		return true
-	case slices.ContainsFunc(w.extras, func(path string) bool { return strings.HasPrefix(e.Name+separator, path+separator) }):
-		return true
-	case !w.isGo:
+	case w.scope.Ignores(path):
 		return false
+	case w.inputs.Embeds(path): // Its neighbours do not count, since a handler may be writing them.
+		return true
+	case slices.ContainsFunc(w.extras, func(extra string) bool { return strings.HasPrefix(path+separator, extra+separator) }):
+		return true
+	case w.needsRepair() && isGoOrFolder(path):
+		return true
 	}
-	if info, err := os.Stat(e.Name); err == nil && info.IsDir() {
-		return w.broken
-	}
-	return build.IsGoSource(e.Name) || slices.Contains(goInputs, filepath.Ext(e.Name)) || w.embeds(e.Name)
+	return w.wholeTree && strings.HasPrefix(path, w.path+separator) && (w.made.MayRead(path) || w.broken)
 }
 
-// embeds reports whether a go:embed pattern matches a file, or a folder above it.
-// Its neighbours do not count, since a handler may be writing them.
-func (w *watcher) embeds(path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		for _, pattern := range w.embedded {
-			if matched, _ := filepath.Match(pattern, path); matched { // the compiler reports a bad pattern
-				return true
-			}
-		}
-	}
-	return false
+// needsRepair reports whether Go code does not build. The repair may be in any
+// package, even one that does not exist yet.
+func (w *watcher) needsRepair() bool {
+	return w.inputs.Incomplete || w.broken && len(w.inputs.Packages) > 0
 }
 
-var escapeGlob = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace
+func isGoOrFolder(path string) bool {
+	info, err := os.Stat(path)
+	return build.IsGoSource(path) || filepath.Base(path) == "go.mod" || err == nil && info.IsDir()
+}
 
 // updateWatches watches the folders that the code now depends on. Files are not watched
 // themselves, since editors and compilers replace them.
@@ -225,61 +250,27 @@ func (w *watcher) updateWatches(ctx context.Context) error {
 	if w.path == "" {
 		return err
 	}
-	dir, pattern := build.GoTarget(w.path)
+	dir, _ := build.GoTarget(w.path)
 	w.scope = build.ScopeOf(dir, w.outDir)
 	err = cmp.Or(err, w.add(dir))
 	if w.wholeTree {
 		err = cmp.Or(err, w.addTree(dir))
 	}
-	if w.isGo = w.isGo || build.IsGo(w.path); !w.isGo {
-		return err
+	switch {
+	case len(w.made.Inputs.Packages) > 0:
+		w.inputs = w.made.Inputs
+	case w.source.Kind == project.GoPackage || build.IsGo(w.path):
+		w.inputs = build.GoInputs(ctx, w.path)
 	}
-	// With -e it lists what it can, and the build reports the rest.
-	listing, _ := build.Command(ctx, dir, "go", "list", "-e", "-deps", "-json=Dir,Standard,Module,EmbedPatterns,EmbedFiles", pattern).Output()
-	w.embedded = nil
-	for decoder := json.NewDecoder(bytes.NewReader(listing)); ; {
-		var p goPackage
-		if decoder.Decode(&p) != nil {
-			return err
-		}
-		if !p.isLocal() {
-			continue
-		}
-		dirs := []string{p.Dir}
-		if p.Module != nil {
-			if dirs = append(dirs, p.Module.Dir); p.Module.Main {
-				w.module = p.Module.Dir
-			}
-		}
-		for _, file := range p.EmbedFiles {
-			dirs = append(dirs, filepath.Dir(filepath.Join(p.Dir, file)))
-		}
-		for _, pattern := range p.EmbedPatterns {
-			w.embedded = append(w.embedded, filepath.Join(escapeGlob(p.Dir), strings.TrimPrefix(pattern, "all:")))
-		}
-		for _, dir := range dirs {
-			err = cmp.Or(err, w.add(dir))
+	for _, dir := range w.inputs.Folders() {
+		err = cmp.Or(err, w.add(dir))
+	}
+	if w.needsRepair() {
+		for _, module := range w.inputs.Modules {
+			_ = w.addTree(module) // a large module may have more folders than can be watched
 		}
 	}
-}
-
-// goPackage is what go list says of a package.
-type goPackage struct {
-	Dir           string
-	Standard      bool
-	EmbedPatterns []string
-	EmbedFiles    []string
-	Module        *struct {
-		Dir     string
-		Main    bool
-		Replace *struct{ Version string }
-	}
-}
-
-// isLocal reports whether the user can edit the package.
-func (p goPackage) isLocal() bool {
-	m := p.Module
-	return p.Dir != "" && !p.Standard && (m == nil || m.Main || m.Replace != nil && m.Replace.Version == "")
+	return err
 }
 
 func (w *watcher) add(dir string) error {
