@@ -26,7 +26,7 @@ const initLimit = 10 * time.Second
 type launcher struct {
 	opts   *Options
 	code   *codeStore // only for its paths
-	reaper sandbox.Reaper
+	clocks sandbox.ClockFolder
 }
 
 // initialize gives the call's environment a live sandbox, or returns the failure.
@@ -113,7 +113,7 @@ func (l *launcher) startProcess(e *environment) (*sandbox.Process, error) {
 	defer e.starting.Unlock()
 	e.process, err = sandbox.Start(sandbox.Command{
 		Args: args, Dir: root, Env: env,
-		Clock: l.opts.Clock, Reaper: &l.reaper, Cores: &v.warm.cores, FollowsClock: v.FollowsClock(), Print: e.log.print,
+		Clock: l.opts.Clock, ClockFolder: &l.clocks, Cores: &v.warm.cores, FollowsClock: v.FollowsClock(), Print: e.log.print,
 	})
 	return e.process, err
 }

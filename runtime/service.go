@@ -159,7 +159,7 @@ func (s *Service) Shutdown(ctx context.Context) error {
 	s.pool.environments, s.pool.debuggers, s.watchers.waiting = nil, debuggers{}, nil
 	s.mu.Unlock()
 	stopAll(environments)
-	s.launcher.reaper.Close()
+	s.launcher.clocks.Close()
 	err := s.code.close()
 	if n := s.interrupted.Swap(0); n > 0 && ctx.Err() != nil {
 		return fmt.Errorf("invocations cut short: %d: %w", n, context.Cause(ctx))

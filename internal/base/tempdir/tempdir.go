@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/sluice/sluice/internal/base/reaper"
 )
 
 // New makes a private directory whose name starts with prefix, and returns its
@@ -18,12 +20,12 @@ func New(prefix string) (dir string, remove func() error, _ error) {
 	if dir, err = os.MkdirTemp(parent, prefix); err != nil {
 		return "", nil, err
 	}
-	stop, err := removeAtExit(dir)
+	forget, err := reaper.Folder(dir)
 	if err != nil {
 		return "", nil, errors.Join(err, os.Remove(dir))
 	}
 	return dir, func() error {
-		defer stop()
+		defer forget()
 		return os.RemoveAll(dir)
 	}, nil
 }

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"path/filepath"
+	"sync"
 	"time"
+
+	"github.com/sluice/sluice/internal/base/tempdir"
 )
 
 // clockVariable holds the path of a process's clock file.
@@ -19,9 +21,40 @@ type clockFile struct {
 	offset time.Duration
 }
 
-// newClockFile creates a private file whose path starts with prefix.
-func newClockFile(prefix string, offset time.Duration) (*clockFile, error) {
-	file, err := os.CreateTemp(filepath.Split(prefix))
+// ClockFolder holds the clock files of a service's processes. The zero value
+// makes its folder when that is first needed.
+type ClockFolder struct {
+	mu     sync.Mutex // guards the fields below
+	dir    string
+	remove func() error // nil until there is a folder
+}
+
+func (c *ClockFolder) create() (_ *os.File, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.remove == nil {
+		if c.dir, c.remove, err = tempdir.New("sluice-clock-"); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil { // a cleaner of temporary files may have removed it
+		return nil, err
+	}
+	return os.CreateTemp(c.dir, "")
+}
+
+// Close removes the folder, once the processes have ended.
+func (c *ClockFolder) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.remove != nil {
+		_ = c.remove() // a file that cannot be removed is left behind
+		c.remove = nil
+	}
+}
+
+func (c *ClockFolder) newFile(offset time.Duration) (*clockFile, error) {
+	file, err := c.create()
 	if err != nil {
 		return nil, fmt.Errorf("create the handler's clock file: %w; set TMPDIR to a folder that sluice can write to", err)
 	}
@@ -56,6 +89,6 @@ func (f *clockFile) write(offset time.Duration) error {
 func (f *clockFile) remove() {
 	if f != nil {
 		_ = f.file.Close()
-		_ = os.Remove(f.file.Name()) // the reaper tries again
+		_ = os.Remove(f.file.Name()) // removing the folder tries again
 	}
 }

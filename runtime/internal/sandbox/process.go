@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/clock"
+	"github.com/sluice/sluice/internal/base/reaper"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -23,12 +24,12 @@ const termGrace = 500 * time.Millisecond
 
 // Command says how to start a runtime.
 type Command struct {
-	Args   []string // the first is the program's path
-	Dir    string
-	Env    []string // the whole environment, except AWS_LAMBDA_RUNTIME_API and SLUICE_CLOCK_FILE
-	Clock  *clock.Clock
-	Reaper *Reaper
-	Cores  *Cores // shared by the processes of one function
+	Args        []string // the first is the program's path
+	Dir         string
+	Env         []string // the whole environment, except AWS_LAMBDA_RUNTIME_API and SLUICE_CLOCK_FILE
+	Clock       *clock.Clock
+	ClockFolder *ClockFolder
+	Cores       *Cores // shared by the processes of one function
 	// FollowsClock says that the program adds the offset in SLUICE_CLOCK_FILE to its time.
 	FollowsClock bool
 	// Print is given each line that the process writes to either stream.
@@ -55,13 +56,12 @@ type Process struct {
 
 // Start starts a runtime. Init waits for it.
 func Start(c Command) (_ *Process, err error) {
-	files, err := c.Reaper.start()
-	if err != nil {
-		return nil, err
+	if errUnsupported != nil {
+		return nil, errUnsupported
 	}
 	var offset *clockFile
 	if c.FollowsClock {
-		if offset, err = newClockFile(files+"clock", c.Clock.Offset()); err != nil {
+		if offset, err = c.ClockFolder.newFile(c.Clock.Offset()); err != nil {
 			return nil, err
 		}
 		defer func() {
@@ -90,9 +90,15 @@ func Start(c Command) (_ *Process, err error) {
 		a.close()
 		return nil, errors.Join(c.startError(err), r.Close())
 	}
-	c.Reaper.add(cmd.Process.Pid)
+	forget, err := reaper.Group(cmd.Process.Pid)
+	if err != nil {
+		signalGroup(cmd.Process.Pid, syscall.SIGKILL)
+		_ = cmd.Wait() // it reports the kill
+		a.close()
+		return nil, errors.Join(err, r.Close())
+	}
 	p.api, p.cmd, p.output = a, cmd, newOutput(r, c.Print)
-	go p.wait(c.Reaper)
+	go p.wait(forget)
 	return p, nil
 }
 
@@ -134,13 +140,13 @@ func exists(path string) bool {
 }
 
 // wait waits for the process to exit, kills its children and frees its resources.
-func (p *Process) wait(reaper *Reaper) {
+func (p *Process) wait(forgetGroup func()) {
 	_ = p.cmd.Wait() // ProcessState says how it ended
 	p.mu.Lock()
 	signalGroup(p.cmd.Process.Pid, syscall.SIGKILL)
 	p.reaped = true
 	p.mu.Unlock()
-	reaper.remove(p.cmd.Process.Pid)
+	forgetGroup()
 	p.output.close()
 	p.api.close()
 	p.clockFile.remove()
