@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -203,10 +204,10 @@ func (c *Coverage) include(programs []goProgram) (found bool) {
 	return found
 }
 
-// Profile returns the counts in the format of go test -coverprofile, and the percentage
+// WriteProfile writes the counts in the format of go test -coverprofile, and returns the percentage
 // of statements that have run. Files are named by import path. If they are from unrelated
 // modules they are named by their paths, since go tool cover could not find them all.
-func (c *Coverage) Profile() (_ []byte, percent float64, _ error) {
+func (c *Coverage) WriteProfile(w io.Writer) (percent float64, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(c.files)), func(name string) bool { return !c.files[name].linked })
@@ -220,7 +221,7 @@ func (c *Coverage) Profile() (_ []byte, percent float64, _ error) {
 		file := c.files[name]
 		counters, err := os.ReadFile(filepath.Join(c.dir, name))
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 		label := file.importPath
 		if unrelated {
@@ -235,5 +236,6 @@ func (c *Coverage) Profile() (_ []byte, percent float64, _ error) {
 			}
 		}
 	}
-	return profile.Bytes(), 100 * float64(covered) / float64(max(total, 1)), nil
+	_, err := profile.WriteTo(w)
+	return 100 * float64(covered) / float64(max(total, 1)), err
 }

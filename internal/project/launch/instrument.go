@@ -3,11 +3,11 @@ package launch
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/base/outfile"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/build"
 )
@@ -48,8 +48,9 @@ func isBuilt(f *project.Function) bool {
 	return f.Source.Kind == project.GoPackage || f.Source.Kind == project.Makefile
 }
 
-// prepare has the projects' functions built with the instruments, which keep their files in dir.
-func (in Instruments) prepare(projects []*project.Project, dir string) (instruments build.Instruments, err error) {
+// prepareInstruments has the functions built with the instruments, which keep their files in dir.
+func (l *Launch) prepareInstruments(dir string) (instruments build.Instruments, err error) {
+	in, projects := l.Instruments, l.Projects
 	if in == (Instruments{}) {
 		return instruments, nil
 	}
@@ -59,8 +60,8 @@ func (in Instruments) prepare(projects []*project.Project, dir string) (instrume
 		}
 	}
 	if in.CoverProfile != "" {
-		if err := checkWritable(in.CoverProfile); err != nil {
-			return instruments, project.Usagef("--coverprofile: %w; name a file that sluice can write", err)
+		if err := l.openProfile(); err != nil {
+			return instruments, project.Usagef("%w", err)
 		}
 		if instruments.Coverage, err = build.NewCoverage(filepath.Join(dir, "coverage")); err != nil {
 			return instruments, err
@@ -79,17 +80,19 @@ func (in Instruments) prepare(projects []*project.Project, dir string) (instrume
 	return instruments, nil
 }
 
-// checkWritable finds out before a run whether its file can be written, and leaves the file as it is.
-func checkWritable(path string) error {
-	_, missing := os.Lstat(path)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
+// openProfile opens and empties the file for coverage, unless the launch reads it.
+func (l *Launch) openProfile() (err error) {
+	if l.profile, err = outfile.Open("--coverprofile", l.Instruments.CoverProfile); err != nil {
 		return err
 	}
-	if err := file.Close(); err != nil || missing == nil {
-		return err
+	read := []string{l.SeedFile, "/dev/stdin"}
+	for _, in := range l.Inputs {
+		read = append(read, in.Path)
 	}
-	return os.Remove(path)
+	for _, p := range l.Projects {
+		read = append(read, p.Files...)
+	}
+	return l.profile.Start(read...)
 }
 
 // attach connects a built project's functions to the instruments. It notes those that
@@ -139,15 +142,15 @@ func (l *Launch) readInstruments() (err error) {
 			return fmt.Errorf("read the race detector's reports: %w", err)
 		}
 	}
-	if instruments.Coverage != nil {
-		profile, percent, err := instruments.Coverage.Profile()
-		if err == nil {
-			err = os.WriteFile(l.Instruments.CoverProfile, profile, 0o666)
-		}
-		if err != nil {
-			return fmt.Errorf("write the coverage profile: %w", err)
-		}
-		l.Measured.profile, l.Measured.percent = l.Instruments.CoverProfile, percent
+	if instruments.Coverage == nil {
+		return nil
 	}
-	return nil
+	err = l.profile.Finish(func(w io.Writer) (err error) {
+		l.Measured.percent, err = instruments.Coverage.WriteProfile(w)
+		return err
+	})
+	if err == nil {
+		l.Measured.profile = l.Instruments.CoverProfile
+	}
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/base/arn"
+	"github.com/sluice/sluice/internal/base/outfile"
 	"github.com/sluice/sluice/internal/base/tempdir"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/build"
@@ -40,6 +41,7 @@ type Launch struct {
 	db           *store.DB         // nil if the server is in memory
 	removeData   func() error      // nil unless the data directory is temporary
 	removeBuilds func() error      // nil unless something was built
+	profile      *outfile.File     // nil unless coverage is measured
 	attached     build.Instruments // zero unless the functions have been built with some
 }
 
@@ -67,7 +69,7 @@ func (l *Launch) Build(ctx context.Context, note func(...string)) (err error) {
 	if dir, l.removeBuilds, err = tempdir.New("sluice-build-"); err != nil {
 		return fmt.Errorf("make a folder to build in: %w; set TMPDIR to a folder that sluice can write to", err)
 	}
-	instruments, err := l.Instruments.prepare(l.Projects, dir)
+	instruments, err := l.prepareInstruments(dir)
 	if err != nil {
 		return err
 	}
