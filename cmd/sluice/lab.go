@@ -130,7 +130,7 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), usagef("%w", err))
 	}
-	return f.print(cmd, report.Report{Title: f.Title, About: f.About, Source: f.Source, Result: result}, shown)
+	return f.print(cmd, f.Report(result), shown)
 }
 
 // readToday takes today's settings from the targets or from --queue-url, if either is given.

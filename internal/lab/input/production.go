@@ -18,6 +18,9 @@ import (
 	"github.com/sluice/sluice/internal/lab/traffic"
 )
 
+// fewInvocations is how many it takes for ten of them to be above the p99.
+const fewInvocations = 1000
+
 // Queue is a queue that runs elsewhere, and is only read.
 type Queue interface {
 	ReadSettings(ctx context.Context) (diagnose.Settings, error)
@@ -58,6 +61,7 @@ func (r *Request) UseQueue(ctx context.Context, q Queue, name string) error {
 	}
 	m.takeFailures()
 	m.noteHarm()
+	r.realBatch, _ = m.meanBatch() // 0 if it is not known
 	r.finishSource()
 	return nil
 }
@@ -125,6 +129,9 @@ func (m measurement) takeDurations() error {
 	}
 	m.measured("%s took %v, each for a whole batch.", prose.Count(int(d.Invocations), "invocation"), asMeasured)
 	m.Duration, m.longest = Durations{Known: asMeasured}, d.Max
+	if d.Invocations < fewInvocations {
+		m.caveat("The durations rest on only %s, too few to show the slow ones.", prose.Count(int(d.Invocations), "invocation"))
+	}
 	if cutOff {
 		m.caveat("Some invocations reached the timeout of %s, so how long they need is not known. The simulated times only extend "+
 			"the trend of the others, and may understate the timeouts.", prose.Duration(m.mapping.Timeout))

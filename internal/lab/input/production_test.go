@@ -116,6 +116,7 @@ func TestWhatIsNotKnownIsAnErrorOrACaveat(t *testing.T) {
 		{func(p *production) { p.metrics.Throttles.Value = 7 }, "", "throttled 7 times"},
 		{func(p *production) { p.metrics.DeadLetters.Value = 3 }, "", "held up to 3 messages"},
 		{func(p *production) { p.metrics.Errors.Value = 1 }, "", "give --poison-rate"},
+		{func(p *production) { p.metrics.Durations.Value.Invocations = 999 }, "", "rest on only 999 invocations"},
 		{func(p *production) { p.metrics.Received.Value = 10 }, "", "include other work"},
 		{func(p *production) { p.Functions[0].Timeout = 2 * time.Second }, "", "reached its timeout of 2s, so how long they need is not known; give --duration"},
 		{func(p *production) { p.Functions[0].ReservedConcurrency = new(0) }, "", "error: charge has a reserved concurrency of 0"},
@@ -129,6 +130,21 @@ func TestWhatIsNotKnownIsAnErrorOrACaveat(t *testing.T) {
 		c.change(p)
 		if _, said := p.use(t, c.file); !strings.Contains(said, c.want) {
 			t.Errorf("got %s\nwant %s", said, c.want)
+		}
+	}
+}
+
+func TestBatchesThatAreSmallerThanTheRealOnesAreACaveat(t *testing.T) {
+	for deliveries, want := range map[int]int{19: 1, 20: 0} { // the real ones have 4 messages
+		r := input.NewRequest()
+		r.Given = func(string) bool { return false }
+		if err := r.UseQueue(t.Context(), newProduction(), ""); err != nil {
+			t.Fatal(err)
+		}
+		today := &lab.Today{Cell: lab.Cell{Outcome: &lab.Outcome{Invocations: 10}}}
+		today.Deliveries = deliveries
+		if got := r.Report(&lab.Result{Today: today}).Source.Caveats; len(got) != want {
+			t.Errorf("with %d deliveries in 10 invocations, the caveats are %q", deliveries, got)
 		}
 	}
 }

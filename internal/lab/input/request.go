@@ -31,9 +31,10 @@ type Request struct {
 	Seed                                   uint64
 
 	// These are set once the request has taken a mapping's settings.
-	Source  *report.Source
-	today   *lab.Settings
-	longest time.Duration
+	Source    *report.Source
+	today     *lab.Settings
+	longest   time.Duration
+	realBatch float64 // the mean size of production's batches, or 0
 }
 
 // NewRequest returns a request with the defaults.
@@ -84,4 +85,16 @@ func (r *Request) Experiment(ctx context.Context, server web.Client, warnings io
 		e.Duration = d.Known
 	}
 	return e, err
+}
+
+// Report returns the report on the experiment's result. It adds a caveat if today's simulated
+// batches are far smaller than the real ones, since a metric shows no burst within a minute.
+func (r *Request) Report(result *lab.Result) report.Report {
+	if t := result.Today; t != nil && t.Invocations > 0 {
+		if simulated := float64(t.Deliveries) / float64(t.Invocations); 2*simulated < r.realBatch {
+			r.caveat("A real batch has %.3g messages on average, and a simulated one %.3g, so the simulation understates bursts. Try --burst.",
+				r.realBatch, simulated)
+		}
+	}
+	return report.Report{Title: r.Title, About: r.About, Source: r.Source, Result: result}
 }
