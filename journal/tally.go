@@ -1,6 +1,10 @@
 package journal
 
-import "sync"
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"sync"
+)
 
 // Fate is what has become of a message.
 type Fate string
@@ -53,43 +57,71 @@ type Life struct {
 	Deliveries, Duplicates int
 	Runs                   // from that queue
 
-	deadLetterRuns map[string]*Runs // by the ARN of each queue that it has moved to
-
-	acknowledged                         bool // a plain consumer has deleted it
-	failed, filtered, deadLettered, gone bool
-}
-
-func (l *Life) runsFrom(queueARN string) *Runs {
-	if queueARN == l.Queue {
-		return &l.Runs
-	}
-	if l.deadLetterRuns == nil {
-		l.deadLetterRuns = map[string]*Runs{}
-	}
-	if l.deadLetterRuns[queueARN] == nil {
-		l.deadLetterRuns[queueARN] = new(Runs)
-	}
-	return l.deadLetterRuns[queueARN]
+	marks marks
 }
 
 // Fate returns what has become of the message so far.
-func (l *Life) Fate() Fate {
+func (l *Life) Fate() Fate { return l.marks.fate(&l.Runs) }
+
+// marks are what has happened to a message, apart from its deliveries.
+type marks uint8
+
+const (
+	markAcknowledged marks = 1 << iota // a plain consumer has deleted it
+	markFailed                         // by the latest answer
+	markFiltered
+	markDeadLettered
+	markGone
+)
+
+func (m marks) has(mark marks) bool { return m&mark != 0 }
+
+func (m marks) fate(runs *Runs) Fate {
 	switch {
-	case l.deadLettered:
+	case m.has(markDeadLettered):
 		return FateDeadLettered
-	case l.filtered:
+	case m.has(markFiltered):
 		return FateFiltered
-	case l.gone && (l.Succeeded || l.acknowledged):
+	case m.has(markGone) && (runs.Succeeded || m.has(markAcknowledged)):
 		return FateSucceeded
-	case l.gone && l.Running == 0:
+	case m.has(markGone) && runs.Running == 0:
 		return FateLost
 	}
 	return FateUnfinished
 }
 
+// storedLife is a Life in 32 bytes. It has no pointers, so the garbage collector skips it.
+type storedLife struct {
+	runs                          Runs
+	queue, deliveries, duplicates int32 // queue is an index of Tally.queues
+	marks                         marks
+}
+
+// idHash stands for a message id, which would take four times the memory. Among a
+// billion ids, the chance that any two share these 96 bits is below one in 10^11.
+type idHash [12]byte
+
+var idSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func hashOf(id string) (h idHash) {
+	binary.LittleEndian.PutUint64(h[:], maphash.String(idSeeds[0], id))
+	binary.LittleEndian.PutUint32(h[8:], uint32(maphash.String(idSeeds[1], id)))
+	return h
+}
+
+// notCounted is the index of a message that Counts has turned down.
+const notCounted = -1
+
+// movedLife is a message in a dead-letter queue.
+type movedLife struct {
+	index    int32
+	queueARN string
+}
+
 // Tally counts messages by their fate. A message that it did not see sent, such
 // as one of a stored backlog, counts as sent when it is first received, handled,
-// dead-lettered, filtered, expired or found damaged.
+// dead-lettered, filtered, expired or found damaged. An id that is sent again is
+// a new message.
 //
 // Unlike a Journal it forgets nothing, so it is for a run or a test, not for a
 // server. It is safe for concurrent use, and the zero Tally counts every message.
@@ -98,9 +130,13 @@ type Tally struct {
 	// event that names the message: its Sent event, if the Tally saw that.
 	Counts func(first Event) bool
 
-	mu     sync.Mutex
-	lives  map[string]*Life // nil for a message that is not counted
-	totals Totals
+	mu             sync.Mutex // guards the fields below
+	lives          []storedLife
+	byID           map[idHash]int32 // an index of lives, or notCounted
+	queues         []string         // ARNs
+	byARN          map[string]int32 // an index of queues
+	deadLetterRuns map[movedLife]*Runs
+	totals         Totals
 }
 
 // Totals returns the counts so far.
@@ -114,10 +150,17 @@ func (t *Tally) Totals() Totals {
 func (t *Tally) Life(messageID string) (life Life, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if l := t.lives[messageID]; l != nil {
-		return *l, true
+	index, ok := t.find(messageID)
+	if !ok {
+		return life, false
 	}
-	return life, false
+	l := &t.lives[index]
+	return Life{t.queues[l.queue], int(l.deliveries), int(l.duplicates), l.runs, l.marks}, true
+}
+
+func (t *Tally) find(messageID string) (index int32, counted bool) {
+	index, known := t.byID[hashOf(messageID)]
+	return index, known && index != notCounted
 }
 
 // Observe takes the next event. Give it to [Journal.Subscribe].
@@ -130,21 +173,22 @@ func (t *Tally) Observe(e Event) {
 	}
 	switch e.Kind {
 	case Purged:
-		for _, l := range t.lives {
-			if l != nil && l.Queue == e.Queue && !l.gone {
-				t.apply(l, &e, nil)
+		for i, l := range t.lives {
+			if t.queues[l.queue] == e.Queue && !l.marks.has(markGone) {
+				t.apply(int32(i), &e, nil)
 			}
 		}
 	case Restarted:
-		for _, l := range t.lives {
-			if l != nil {
-				t.apply(l, &e, nil)
-			}
+		for i := range t.lives {
+			t.apply(int32(i), &e, nil)
+		}
+		for _, runs := range t.deadLetterRuns {
+			runs.Restart()
 		}
 	case InvocationStarted, BatchAnswered, Filtered, Deleted, Discarded, DeadLettered, RetentionExpired, Damaged:
 		for i := range e.Messages {
-			if l := t.lives[e.Messages[i].ID]; l != nil {
-				t.apply(l, &e, &e.Messages[i])
+			if index, ok := t.find(e.Messages[i].ID); ok {
+				t.apply(index, &e, &e.Messages[i])
 			}
 		}
 	}
@@ -152,53 +196,75 @@ func (t *Tally) Observe(e Event) {
 
 // add begins a life for each message of e that is new to the Tally.
 func (t *Tally) add(e *Event) {
-	if t.lives == nil {
-		t.lives = map[string]*Life{}
+	if t.byID == nil {
+		t.byID, t.byARN, t.deadLetterRuns = map[idHash]int32{}, map[string]int32{}, map[movedLife]*Runs{}
 	}
 	for i := range e.Messages {
-		id := e.Messages[i].ID
-		if _, known := t.lives[id]; known {
+		id := hashOf(e.Messages[i].ID)
+		if _, known := t.byID[id]; known && e.Kind != Sent {
 			continue
 		}
 		if t.Counts != nil && !t.Counts(*e) {
-			t.lives[id] = nil
+			t.byID[id] = notCounted
 			continue
 		}
-		t.lives[id] = &Life{Queue: e.Queue}
+		queue, known := t.byARN[e.Queue]
+		if !known {
+			queue = int32(len(t.queues))
+			t.byARN[e.Queue], t.queues = queue, append(t.queues, e.Queue)
+		}
+		t.byID[id] = int32(len(t.lives))
+		t.lives = append(t.lives, storedLife{queue: queue})
 		t.totals.Sent++
 		t.totals.Unfinished++
 	}
 }
 
-func (t *Tally) apply(l *Life, e *Event, m *Message) {
-	t.totals.count(l.Fate(), -1)
-	t.totals.Repeats -= l.Repeats()
+// runsFrom returns a message's deliveries from its own queue, or from one that it has moved to.
+func (t *Tally) runsFrom(index int32, queueARN string) *Runs {
+	if l := &t.lives[index]; queueARN == t.queues[l.queue] {
+		return &l.runs
+	}
+	moved := movedLife{index, queueARN}
+	if t.deadLetterRuns[moved] == nil {
+		t.deadLetterRuns[moved] = new(Runs)
+	}
+	return t.deadLetterRuns[moved]
+}
+
+func (t *Tally) apply(index int32, e *Event, m *Message) {
+	l := &t.lives[index]
+	t.totals.count(l.marks.fate(&l.runs), -1)
+	t.totals.Repeats -= l.runs.Repeats()
 	switch e.Kind {
 	case InvocationStarted:
-		if l.runsFrom(e.Queue).Start() != NotDuplicate {
-			l.Duplicates++
+		if t.runsFrom(index, e.Queue).Start() != NotDuplicate {
+			l.duplicates++
 			t.totals.Duplicates++
 		}
-		l.Deliveries++
+		l.deliveries++
 		t.totals.Deliveries++
 	case BatchAnswered:
-		l.runsFrom(e.Queue).Answer(e, m)
-		l.failed = m.Failed
-	case Restarted:
-		l.Restart()
-		for _, runs := range l.deadLetterRuns {
-			runs.Restart()
+		t.runsFrom(index, e.Queue).Answer(e, m)
+		l.marks &^= markFailed
+		if m.Failed {
+			l.marks |= markFailed
 		}
+	case Restarted:
+		l.runs.Restart()
 	case Filtered:
-		l.filtered = true
+		l.marks |= markFiltered
 	case DeadLettered:
-		l.deadLettered = true
+		l.marks |= markDeadLettered
 	case Deleted:
+		l.marks |= markGone
 		// A plain consumer says that it has succeeded by deleting.
-		l.gone, l.acknowledged = true, l.acknowledged || e.Mapping == "" && l.Running == 0 && !l.failed
+		if e.Mapping == "" && l.runs.Running == 0 && !l.marks.has(markFailed) {
+			l.marks |= markAcknowledged
+		}
 	default:
-		l.gone = true
+		l.marks |= markGone
 	}
-	t.totals.count(l.Fate(), +1)
-	t.totals.Repeats += l.Repeats()
+	t.totals.count(l.marks.fate(&l.runs), +1)
+	t.totals.Repeats += l.runs.Repeats()
 }

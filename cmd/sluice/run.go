@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,14 +21,16 @@ import (
 )
 
 type runFlags struct {
-	server   serverFlags
-	targets  targetFlags
-	input    inputFlags
-	skip     skipFlags
-	json     bool
-	check    bool
-	realTime bool
-	trace    string
+	server      serverFlags
+	targets     targetFlags
+	input       inputFlags
+	skip        skipFlags
+	json        bool
+	check       bool
+	realTime    bool
+	trace       string
+	expect      []string
+	instruments launch.Instruments
 }
 
 func runCommand() *cobra.Command {
@@ -44,7 +47,8 @@ orders-dlq, and the mapping. With no TARGET, run uses the repository's one proje
 FILE has one message a line.`,
 		Example: `  sluice run ./functions/orders --send samples/orders.jsonl
   sluice run ./functions/slow --send samples/slow.jsonl --timeout 10s --visibility 1s
-  echo '{"id": 1}' | sluice run ./handler --send - --json --check`,
+  echo '{"id": 1}' | sluice run ./handler --send - --json --check
+  sluice run ./functions/orders --send samples/orders.jsonl --expect dead-lettered=order-13`,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
@@ -54,6 +58,10 @@ FILE has one message a line.`,
 	f.skip.register(flags)
 	flags.BoolVar(&f.realTime, "real-time", false, "skip no waits, for a handler that depends on the time outside sluice")
 	flags.BoolVar(&f.check, "check", false, "exit with 1 after a duplicate, a failed asynchronous invocation, or a message that did not succeed")
+	flags.StringArrayVar(&f.expect, "expect", nil, "given `[QUEUE:]FATE=TEXT`, messages with TEXT in their body must end that way; implies --check for the rest; repeats")
+	flags.String("results", "", "write a JSON line for each message to this `file`")
+	flags.String("junit", "", "write the checks to this `file`, as JUnit XML")
+	registerInstruments(flags, &f.instruments)
 	flags.StringVar(&f.trace, "trace", "", "end with the life of the message that has this `text` in its body")
 	flags.BoolVar(&f.json, "json", false, "print only the summary, as JSON")
 	f.server.register(flags)
@@ -65,70 +73,100 @@ FILE has one message a line.`,
 const largeInput = 200
 
 func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
-	if len(f.input.files) == 0 && f.server.data == "" { // a data directory may have messages waiting
-		return usagef("run needs messages; give --send FILE, or use sluice serve to stay up")
+	r := run{runFlags: f, paths: paths, launch: launch.Launch{Instruments: f.instruments}}
+	var errResults, errJUnit error
+	r.files.Results, errResults = openOutput(cmd, "results", paths)
+	r.files.JUnit, errJUnit = openOutput(cmd, "junit", paths)
+	err := cmp.Or(errResults, errJUnit)
+	if err == nil {
+		err = r.runAndPrint(cmd)
 	}
-	paths, err := orDiscovered(paths, cmd.ErrOrStderr())
-	if err != nil {
-		return err
+	ended := report.Run{Targets: r.paths, Launch: &r.launch, Checks: r.checks, Took: r.took, Err: err}
+	if r.sent {
+		ended.Verdict = &r.verdict
 	}
-	inputs, err := f.input.read(cmd.InOrStdin(), "")
-	if err != nil {
-		return err
+	err = r.files.FinishRun(ended)
+	failed := slices.ContainsFunc(r.checks, func(c launch.Check) bool { return !c.Passed })
+	if err == nil && failed && (f.check || len(f.expect) > 0) || errors.Is(err, errReaderGone) {
+		err = errReported
 	}
-	first, second, stop := interrupts(cmd.Context())
-	defer stop()
-	if err := f.targets.readSettings(first, cmd.Flags().Lookup("settings-from"), f.server.region, paths); err != nil {
-		return err
-	}
-
-	liveOutput := cmd.OutOrStdout()
-	if f.json {
-		liveOutput = cmd.ErrOrStderr()
-	}
-	first, console := openConsole(first, liveOutput)
-	r := run{runFlags: f, launch: launch.Launch{Inputs: inputs}, console: console}
-	err = r.execute(first, paths, cmd.ErrOrStderr())
-	closeErr := report.ShutDown(second, &r.launch, r.console)
-	if read := r.console.Close(first); !read && !f.json {
-		return cmp.Or(closeErr, errReported) // the reader has gone, so there is no summary
-	}
-	if !r.sent {
-		return cmp.Or(err, closeErr)
-	}
-
-	s := r.summary()
-	if f.json {
-		err = cmp.Or(err, printJSON(cmd.OutOrStdout(), s))
-	} else {
-		s.WriteText(cmd.OutOrStdout(), painterFor(cmd.OutOrStdout()))
-	}
-	if s.Trace != nil {
-		err = cmp.Or(err, s.Trace.Err())
-	}
-	if errors.Is(err, context.Canceled) { // the store failed, and says why when it is closed
-		err = nil
-	}
-	if err = cmp.Or(err, closeErr, r.verdict.CheckHandlerRan()); err == nil && f.check && !s.Clean() {
-		return errReported
-	}
-	return err
+	return reportInstruments(cmd.ErrOrStderr(), &r.launch, err)
 }
+
+var errReaderGone = errors.New("the program that read sluice's output has gone")
 
 // run is one use of the command.
 type run struct {
 	*runFlags
-	launch  launch.Launch
-	console *live.Console
-	verdict launch.Verdict
+	paths        []string
+	expectations []launch.Expectation
+	files        report.Files
+	launch       launch.Launch
+	console      *live.Console
+	verdict      launch.Verdict
 
 	sent          bool // the messages have been sent
+	checks        []launch.Check
 	skipped, took time.Duration
 }
 
-func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) error {
+// runAndPrint returns an error if the run stopped early or tested nothing.
+func (r *run) runAndPrint(cmd *cobra.Command) (err error) {
+	if len(r.input.files) == 0 && r.server.data == "" { // a data directory may have messages waiting
+		return usagef("run needs messages; give --send FILE, or use sluice serve to stay up")
+	}
+	if r.expectations, err = launch.ParseExpectations(r.expect); err != nil {
+		return err
+	}
+	if r.paths, err = orDiscovered(r.paths, cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	if r.launch.Inputs, err = r.input.read(cmd.InOrStdin(), ""); err != nil {
+		return err
+	}
+	first, second, stop := interrupts(cmd.Context())
+	defer stop()
+	if err := r.targets.readSettings(first, cmd.Flags().Lookup("settings-from"), r.server.region, r.paths); err != nil {
+		return err
+	}
+
+	text := cmd.OutOrStdout()
+	if r.json {
+		text = cmd.ErrOrStderr()
+	}
+	first, r.console = openConsole(first, text)
+	err = r.execute(first, cmd.ErrOrStderr())
+	if errors.Is(err, context.Canceled) && r.sent { // the store failed, and says why when it is closed
+		err = nil
+	}
+	err = cmp.Or(err, report.ShutDown(second, &r.launch, r.console))
+	if r.sent {
+		r.checks = r.verdict.Checks()
+	}
+	if read := r.console.Close(first); !read && !r.json && (err == nil || errors.Is(err, errInterrupted)) {
+		return errReaderGone
+	}
+	if !r.sent {
+		return err
+	}
+
+	s := r.summary()
+	if r.json {
+		err = cmp.Or(err, printJSON(cmd.OutOrStdout(), s))
+	} else {
+		s.WriteText(text, painterFor(text))
+	}
+	report.WriteChecks(text, painterFor(text), r.launch.Journal(), s.Checks)
+	if s.Trace != nil {
+		err = cmp.Or(err, s.Trace.Err())
+	}
+	return cmp.Or(err, r.verdict.CheckHandlerRan())
+}
+
+func (r *run) execute(ctx context.Context, stderr io.Writer) error {
 	l := &r.launch
-	if err := r.server.prepare(l, &r.targets, paths, r.console); err != nil {
+	err := r.server.prepare(l, &r.targets, r.paths, r.console)
+	if err := r.files.Start(l.Projects, err); err != nil {
 		return err
 	}
 	if err := l.Build(ctx, r.console.Note); err != nil {
@@ -150,7 +188,12 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 	ctx, cancel := l.UntilStoreFails(ctx)
 	defer cancel()
 
-	r.verdict.Follow(l)
+	var onSent func(launch.SentMessage)
+	if len(r.expect) == 0 && r.files == (report.Files{}) {
+		r.verdict.Follow(l)
+	} else if onSent, err = r.verdict.FollowEach(l, r.expectations); err != nil {
+		return err
+	}
 	report.Describe(l, r.console)
 	start = l.Clock().Now()
 	switch {
@@ -162,12 +205,13 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 	}
 
 	wall := l.Clock().Wall()
-	if err := l.Send(ctx); err != nil {
+	sending, err := l.StartSending(ctx, onSent)
+	if err != nil {
 		return err
 	}
 	r.sent = true
 	defer web.Client{Endpoint: l.URL()}.AnnounceWaits(ctx, func(line string) { r.console.Printf("%s", line) })()
-	skipped, err := l.Drain(ctx, sluice.SkipOptions{
+	skipped, err := sending.Drain(ctx, sluice.SkipOptions{
 		Force: r.skip.force, RealTime: r.realTime, MaxDeliveries: r.skip.maxDeliveries.Value, ThenPause: true,
 	})
 	r.skipped, r.took = skipped, l.Clock().Wall().Sub(wall)
@@ -176,8 +220,11 @@ func (r *run) execute(ctx context.Context, paths []string, stderr io.Writer) err
 
 func (r *run) summary() report.Summary {
 	s := report.Summary{
-		Totals: r.verdict.Totals(), Findings: r.launch.Findings(),
+		Totals: r.verdict.Totals(), Findings: r.launch.Findings(), Races: r.launch.Measured.Races,
 		Took: r.took.Seconds(), Skipped: r.skipped.Seconds(), Seed: r.launch.Options.Faults.Seed,
+	}
+	if len(r.expect) > 0 {
+		s.Checks = r.checks
 	}
 	if r.trace != "" {
 		s.Trace = new(trace.Find(r.launch.Journal(), r.trace))

@@ -124,7 +124,7 @@ func (p *Project) locate(server *sluice.Server, err error) error {
 // refusal places err at a setting. Name is for a resource that has no logical id.
 func (o Origin) refusal(name, setting string, err error, hints ...string) error {
 	text := strings.Join(append([]string{strings.TrimSuffix(err.Error(), ".")}, hints...), "; ")
-	return Usagef("%v: %s: %s", o.PositionOf(setting), cmp.Or(o.LogicalID, name), text)
+	return UsageError{&PositionError{o.PositionOf(setting), cmp.Or(o.LogicalID, name) + ": " + text}}
 }
 
 // queueHints give the value at fault, since SQS's own messages often leave it out.

@@ -11,6 +11,19 @@ import (
 // Position is a line of a file. The zero Position is in no file.
 type Position = finding.Position
 
+// PositionError is a mistake at a line of a file.
+type PositionError struct {
+	At      Position
+	Message string
+}
+
+func (e *PositionError) Error() string {
+	if e.At.Line == 0 { // the mistake is in the file as a whole, or in none
+		return strings.TrimPrefix(e.At.File+": ", ": ") + e.Message
+	}
+	return e.At.String() + ": " + e.Message
+}
+
 // Origin says where a resource was declared. It is zero for one that no file declares.
 type Origin struct {
 	At Position

@@ -17,14 +17,10 @@ type Totals struct {
 	AsyncFailed int `json:"async_failed"`
 }
 
-// Clean reports whether every message succeeded once or was filtered, and nothing else failed.
-func (t Totals) Clean() bool {
-	return t.Duplicates+t.DeadLettered+t.Lost+t.Unfinished+t.Undelivered+t.AsyncFailed == 0
-}
-
 // Verdict follows a run, and decides whether it has passed.
 type Verdict struct {
-	tally journal.Tally
+	tally  journal.Tally
+	ledger *ledger // nil unless each message is followed
 	// unread names a destination of the user's from which no function gets anything.
 	unread string
 	// routed names a bus or a bucket that the user sends to.
@@ -59,6 +55,9 @@ func (v *Verdict) Follow(l *Launch) {
 			continue
 		}
 		v.unread = to.Name
+		if v.ledger != nil {
+			v.ledger.unread[to.ARN] = true
+		}
 		for _, queue := range reach.Queues {
 			deadEnds[queue] = true
 		}
@@ -77,6 +76,9 @@ func (v *Verdict) Follow(l *Launch) {
 
 func (v *Verdict) observe(e journal.Event) {
 	v.tally.Observe(e)
+	if v.ledger != nil {
+		v.ledger.observe(e, v.tally.Counts)
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch e.Kind {

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/explain/trace"
+	"github.com/sluice/sluice/internal/project/build"
 	"github.com/sluice/sluice/internal/project/launch"
 )
 
@@ -19,9 +20,12 @@ type Summary struct {
 	launch.Totals
 	Findings []sluice.Finding `json:"findings"`
 	Trace    *trace.Result    `json:"trace,omitempty"`
-	Took     float64          `json:"took"`
-	Skipped  float64          `json:"skipped"`
-	Seed     uint64           `json:"seed,omitempty"`
+	// Checks are given only if the run has expectations.
+	Checks  []launch.Check `json:"checks,omitempty"`
+	Races   []build.Race   `json:"races,omitempty"`
+	Took    float64        `json:"took"`
+	Skipped float64        `json:"skipped"`
+	Seed    uint64         `json:"seed,omitempty"`
 }
 
 // WriteText writes the summary for a terminal.

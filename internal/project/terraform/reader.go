@@ -55,7 +55,7 @@ func (r *reader) failOnFault() { r.fail(r.takeFault()) }
 
 func (r *reader) fail(fault *eval.Error) {
 	if fault != nil {
-		r.l.fail(fmt.Errorf("%v: %s: %s", fault.Position, r.Address, fault.Message))
+		r.l.fail(&project.PositionError{At: project.Position(fault.Position), Message: fmt.Sprintf("%s: %s", r.Address, fault.Message)})
 	}
 }
 
