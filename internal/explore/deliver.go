@@ -74,6 +74,7 @@ const handTime = 6 * time.Hour
 type delivery struct {
 	name, function string
 	batch          *received // nil for a synchronous invocation
+	caller         *delivery // of a synchronous invocation, if it is known
 	at             time.Time
 	requestID      string
 	calls          []*call
@@ -99,6 +100,14 @@ func (d *delivery) messages() []*message {
 		return nil
 	}
 	return d.batch.messages
+}
+
+// origin returns the delivery that a synchronous invocation is part of. Any other is its own.
+func (d *delivery) origin() *delivery {
+	if d.caller == nil {
+		return d
+	}
+	return d.caller.origin()
 }
 
 func (d *delivery) succeeded() bool { return d.requestID != "" && d.err == "" && len(d.failed) == 0 }
@@ -304,6 +313,12 @@ func (t *Trial) begin(batch *received) *delivery {
 // beginDirect makes a delivery of a synchronous invocation. The caller holds t.mu.
 func (t *Trial) beginDirect(e journal.Event) {
 	d := &delivery{function: e.Function, at: e.Time, requestID: e.RequestID}
+	for _, s := range slices.Backward(t.steps) {
+		if s.kind == called && s.call.Service == "lambda" && s.delivery.inFlight > 0 && s.delivery.function != d.function {
+			d.caller = s.delivery
+			break
+		}
+	}
 	d.name = t.unique("i" + t.fingerprint(e.Function, string(e.Invocation.Payload)))
 	t.deliveries, t.byRequestID[e.RequestID] = append(t.deliveries, d), d
 	t.steps = append(t.steps, step{kind: started, delivery: d})

@@ -59,7 +59,7 @@ func (s *search) planBatch(d *delivery) stage {
 // worthDisturbing reports whether a delivery of a clean run led anywhere. A message that
 // fails anyway has no right result to keep.
 func (d *delivery) worthDisturbing() bool {
-	return d.requestID != "" && !slices.ContainsFunc(d.messages(), func(m *message) bool { return m.fate != deleted })
+	return d.requestID != "" && !slices.ContainsFunc(d.origin().messages(), func(m *message) bool { return m.fate != deleted })
 }
 
 // repeats returns the schedule in which a delivery that succeeded is made again.

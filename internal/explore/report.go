@@ -260,6 +260,8 @@ func (s *search) gaps(ended error) (gaps []string) {
 	gap(some(func(d *delivery) bool { return d.batch != nil && d.succeeded() && !d.canRepeat }),
 		"two deliveries of one message overlapping, where FIFO, maxReceiveCount or reserved concurrency rules that out")
 	gap(some(func(d *delivery) bool { return d.batch == nil }), "repeats and overlaps of a synchronous invocation, apart from those of its caller")
+	gap(messages > maxPermuted && len(s.report.Violations) > 0,
+		fmt.Sprintf("clean runs in every order, which are tried only for up to %d messages", maxPermuted))
 	gap(s.Depth == 1, "two disturbances in one run")
 	return gaps
 }

@@ -68,6 +68,11 @@ func (s Step) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 func (t *Trial) story() (steps []Step) {
 	told := t.involved()
 	repeats := t.leaveOutRepeats(told)
+	for _, d := range t.deliveries {
+		if d.caller != nil {
+			told[d] = told[d.origin()]
+		}
+	}
 	last := -1
 	for i, s := range t.steps {
 		if told[s.delivery] {

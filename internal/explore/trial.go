@@ -261,4 +261,6 @@ func (t *Trial) tookEffect() bool {
 }
 
 // apply notes that a move has taken effect on a delivery. The caller holds t.mu.
-func (t *Trial) apply(m move, d *delivery) { t.applied[string(m.kind)+m.at], d.disturbed = true, true }
+func (t *Trial) apply(m move, d *delivery) {
+	t.applied[string(m.kind)+m.at], d.disturbed, d.origin().disturbed = true, true, true
+}

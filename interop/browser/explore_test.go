@@ -31,14 +31,18 @@ func exploreRace(t *testing.T, text string) string {
 			defer s.Close()
 			var seen atomic.Value
 			seen.Store("")
-			stack := orders(func(ctx context.Context, event events.SQSEvent) {
+			handler := func(ctx context.Context, event events.SQSEvent) {
 				invocation, _ := lambdacontext.FromContext(ctx)
 				before, body := seen.Load().(string), event.Records[0].Body
 				if trial.Step(invocation.AwsRequestID, "save "+text) && !strings.Contains(before, body) {
 					seen.Store(before + body)
 				}
-			})
-			if err := s.Apply(stack); err != nil {
+			}
+			if err := s.Apply(sluice.Stack{
+				Queues:    []sluice.Queue{{Name: "orders"}},
+				Functions: []sluice.Function{{Name: "orders", Timeout: patience, Code: sluice.Code{Func: handler}}},
+				Mappings:  []sluice.Mapping{{Queue: "orders", Function: "orders", BatchSize: 1}},
+			}); err != nil {
 				return err
 			}
 			trial.Attach(s)

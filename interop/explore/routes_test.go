@@ -1,13 +1,18 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/sluicetest"
@@ -30,6 +35,20 @@ func poisoned(s *sluicetest.Server, p payment) {
 	standard(s, p)
 	if p.ID == "p1" {
 		s.Queue("standard").Send("not JSON")
+	}
+}
+
+// invoked has another function pass the payment on in a synchronous invocation.
+func invoked(maxReceiveCount int) route {
+	return func(s *sluicetest.Server, p payment) {
+		client := lambda.NewFromConfig(s.AWSConfig())
+		s.NewQueue("caller-"+p.ID, func(ctx context.Context, e json.RawMessage) error {
+			out, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: new("pay"), Payload: e})
+			if err == nil && out.FunctionError != nil {
+				return errors.New("pay has failed")
+			}
+			return err
+		}, sluicetest.Config{Timeout: 30 * time.Second, MaxReceiveCount: maxReceiveCount}).Send(p)
 	}
 }
 
@@ -61,12 +80,14 @@ func (c routeCase) check(t *testing.T) {
 func TestNoCorrectHandlerIsAccusedOnAnyRoute(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]routeCase{
-		"an event's retry changes the order":        {handler: "history", send: uploaded, payments: 3},
-		"a lease ends before an event's retries do": {handler: "lease", send: uploaded, payments: 1},
-		"a function uploads for another":            {handler: "transaction", send: pipeline, payments: 2},
-		"a FIFO batch stops at its first failure":   {handler: "history", send: ordered, payments: 3},
-		"a batch reports its failures":              {handler: "history+partial", send: poisoned, payments: 2},
-		"a batch is handled in parallel":            {handler: "numbered+parallel", send: standard, payments: 5},
+		"an event's retry changes the order":               {handler: "history", send: uploaded, payments: 3},
+		"a lease ends before an event's retries do":        {handler: "lease", send: uploaded, payments: 1},
+		"a function uploads for another":                   {handler: "transaction", send: pipeline, payments: 2},
+		"a function invokes another":                       {handler: "transaction", send: invoked(3), payments: 1},
+		"the one that it invokes dies on the only receive": {handler: "transaction", send: invoked(1), payments: 1},
+		"a FIFO batch stops at its first failure":          {handler: "history", send: ordered, payments: 3},
+		"a batch reports its failures":                     {handler: "history+partial", send: poisoned, payments: 2},
+		"a batch is handled in parallel":                   {handler: "numbered+parallel", send: standard, payments: 5},
 	} {
 		t.Run(name, c.check)
 	}
@@ -81,6 +102,7 @@ func TestFaultyHandlersAreCaughtOnEachRoute(t *testing.T) {
 		"event-twice":      {"add", uploaded, 1, "The event is sent a second time"},
 		"event-given-up":   {"claim-for-ever", uploaded, 1, "given up by Lambda"},
 		"second-function":  {"add", pipeline, 1, "(effect-repeated)"},
+		"invoked":          {"claim-for-ever", invoked(3), 1, "The invocation fails: it is in progress"},
 		"fifo-goes-on":     {"history+partial", ordered, 3, "stop at the first record that fails"},
 		"too-many-to-sort": {"append", standard, 6, "(effect-repeated)"},
 		"beside-poison":    {"history+forgetful", poisoned, 2, "Messages 1, 3 are delivered to pay in one batch"},
