@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/runtime/internal/sandbox"
 )
@@ -36,6 +37,8 @@ type logStream struct {
 	printed   tail // by the handler
 	whole     tail // with Lambda's lines; kept only if wantWhole
 	wantWhole bool
+	// printedSize is how many bytes the handler has printed in this invocation.
+	printedSize int
 }
 
 func (l *logStream) open(v *version, o *Options) {
@@ -49,7 +52,7 @@ func (l *logStream) begin(requestID string, wantWhole bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.requestID, l.wantWhole = requestID, wantWhole
-	l.printed, l.whole = l.printed[:0], l.whole[:0]
+	l.printed, l.whole, l.printedSize = l.printed[:0], l.whole[:0], 0
 }
 
 // end returns the tails of the invocation's log.
@@ -57,7 +60,19 @@ func (l *logStream) end() (printed, whole string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.requestID, l.wantWhole = "", false
-	return l.printed.String(), l.whole.String()
+	return markCut(l.printed.String(), l.printedSize), l.whole.String()
+}
+
+// markCut makes the tail of a longer log start with a whole line, and says how much is left out.
+func markCut(tail string, size int) string {
+	if size <= maxTail {
+		return tail
+	}
+	mark := "…" // the last line alone is too long
+	if _, lines, _ := strings.Cut(tail, "\n"); lines != "" {
+		tail, mark = lines, ""
+	}
+	return fmt.Sprintf("(The first %s of this log are left out. sluice keeps the last 4 KB here.)\n%s%s", prose.Count(size-len(tail), "byte"), mark, tail)
 }
 
 // print takes a line from the handler.
@@ -68,6 +83,7 @@ func (l *logStream) write(text string, platform bool) {
 	defer l.mu.Unlock()
 	if !platform {
 		l.printed.add(text)
+		l.printedSize += len(text) + 1
 	}
 	if l.wantWhole {
 		l.whole.add(text)

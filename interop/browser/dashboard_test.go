@@ -130,6 +130,7 @@ func TestADeadLetterIsRedrivenFromThePage(t *testing.T) {
 	b.press("#nav a", "orders-dlq")
 	b.see(".messages", "5 receives")
 	b.press("button", "Redrive")
+	b.press("dialog button", "Redrive")
 	b.see(".empty", "The queue is empty")
 	b.see(".note", "1 of 1 moved")
 	b.press("#nav a", "Timeline")

@@ -34,7 +34,7 @@ export function depthChart(charts, queue) {
   ]);
 }
 
-/** @param {Charts} charts @param {string} name @returns {Work} */
+/** @param {Charts} charts @param {string} name @returns {Work & {failed_messages?: number[]}} */
 export const workOf = (charts, name) =>
   Object.hasOwn(charts.functions, name) ? charts.functions[name] : { invocations: [0], errors: [0], throttles: [0], longest: [0] };
 

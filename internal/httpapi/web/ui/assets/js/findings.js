@@ -4,6 +4,7 @@ import { plain } from "./code.js";
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { traceLink, withQuery } from "./links.js";
+import { labelOfARN, nameOf, withLogicalIDs } from "./names.js";
 import { badge, facts } from "./parts.js";
 
 const tones = { harm: "bad", risk: "warning", advice: "info" };
@@ -17,18 +18,18 @@ export const findingList = (findings) =>
 
 /** @param {Finding} f */
 function finding(f) {
-  const place = [f.label ?? f.queue, f.function].filter(Boolean).join(" → ");
+  const place = [f.arn ? labelOfARN(f.arn) : f.queue && nameOf(f.queue), f.function && nameOf(f.function)].filter(Boolean).join(" → ");
   const evidence = f.evidence?.map(({ name, value, unit }) =>
     h("span", { class: "chip" }, `${name.replaceAll("_", " ")} `, h("b", {}, unit ? duration(value) : number(value))));
   return h("article", { class: `finding ${tones[f.severity]}`, "data-key": `${f.code} ${place}` },
     h("details", {},
       h("summary", {},
         badge(f.severity, tones[f.severity]),
-        h("span", {}, h("b", { class: "mono" }, f.code), " ", h("small", {}, place), h("span", { class: "sentence" }, f.summary))),
+        h("span", {}, h("b", { class: "mono" }, f.code), " ", h("small", {}, place), h("span", { class: "sentence" }, withLogicalIDs(f.summary)))),
       facts([
         ["Evidence", evidence && h("div", { class: "chips" }, evidence)],
         ["Detail", f.detail],
-        ["Fix", f.fix.text],
+        ["Fix", withLogicalIDs(f.fix.text)],
         ["In sluice", f.fix.flag && plain(f.fix.flag)],
         ["On AWS", f.fix.command && plain(f.fix.command)],
       ])),

@@ -3,14 +3,17 @@
 /** @import { Story } from "../message-types.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Scale } from "./scale.js" */
-/** @import { Bar, Shapes } from "./shapes.js" */
+/** @import { Bar, Mark, Shapes } from "./shapes.js" */
+import { callSummary, callsByRun } from "../calls.js";
 import { instant, now } from "../clock.js";
 import { byId, h, svg } from "../dom.js";
-import { count, duration, excerpt, shortId, timeOfDay } from "../format.js";
-import { traceLink } from "../links.js";
+import { count, excerpt, shortId, timeOfDay } from "../format.js";
+import { here, traceLink } from "../links.js";
+import { labelOfARN } from "../names.js";
 import { badge } from "../parts.js";
+import { drawAxis, percent } from "./axis.js";
 import { scaleOf } from "./scale.js";
-import { extentOf, shapesOf } from "./shapes.js";
+import { callKinds, extentOf, shapesOf } from "./shapes.js";
 
 const laneHeight = 28;
 const inset = 7; // above a row's first lane, and below its last
@@ -24,9 +27,6 @@ export const verdict = (story) => [
   story.duplicates > 0 && badge(count(story.duplicates, "duplicate"), "duplicate"),
 ];
 
-/** @param {number} x */
-const percent = (x) => `${x.toFixed(3)}%`;
-
 /** @param {number} lane */
 const middleOf = (lane) => inset + (lane + 0.5) * laneHeight;
 
@@ -37,8 +37,11 @@ const axisWidth = () => Math.max(200, byId("view").clientWidth - (innerWidth > 8
 // until then, or a busy server's quick runs would be drawn far too long.
 const updateDelay = 1000;
 
-/** @param {Story[]} stories at least one @param {string} [fetchedAt] */
-export function drawTimeline(stories, fetchedAt) {
+/**
+ * @param {Story[]} stories at least one
+ * @param {{fetchedAt?: string, offersCalls?: boolean}} [options] offersCalls is false if the page lists them elsewhere
+ */
+export function drawTimeline(stories, { fetchedAt, offersCalls = true } = {}) {
   const time = fetchedAt && now() - instant(fetchedAt) < updateDelay ? instant(fetchedAt) : now();
   const rows = stories.map((story) => shapesOf(story, time));
   const moving = rows.some((row) => row.moving);
@@ -47,38 +50,29 @@ export function drawTimeline(stories, fetchedAt) {
   const present = moving && scale.x(time);
   const start = stories.flatMap((story) => story.steps[0]?.time ?? []).sort((a, b) => instant(a) - instant(b))[0];
   return h("section", { class: "card timeline", "aria-label": "Timeline", "data-key": "timeline", "data-moving": moving },
-    h("div", { class: "axis", "aria-hidden": "true" }, h("span", {}, start && `from ${timeOfDay(start)}`), axis(scale, width, present)),
+    h("div", { class: "axis", "aria-hidden": "true" }, h("span", {}, start && `from ${timeOfDay(start)}`), drawAxis(scale, width, present)),
     h("div", { class: "rows" },
       backdrop(scale, present),
       stories.map((story, i) =>
-        h("a", { class: "row", href: traceLink(story.id), "data-key": story.id },
-          h("span", { class: "who" },
-            h("span", { class: "clip" }, h("b", { class: "mono" }, shortId(story.id)), " ", h("small", {}, story.queue)),
-            story.partial ? h("small", {}, "its beginning is not shown") : h("span", { class: "clip mono body" }, excerpt(story.body))),
-          track(rows[i], scale, width),
-          h("span", { class: "verdict" }, verdict(story))))),
-    legend(rows, scale));
+        h("div", { class: "story", "data-key": story.id },
+          h("a", { class: "row", href: traceLink(story.id) },
+            h("span", { class: "who" },
+              h("span", { class: "clip" }, h("b", { class: "mono" }, shortId(story.id)), " ", h("small", {}, labelOfARN(story.arn))),
+              story.partial ? h("small", {}, "its beginning is not shown") : h("span", { class: "clip mono body" }, excerpt(story.body))),
+            track(rows[i], scale, width),
+            h("span", { class: "verdict" }, verdict(story))),
+          offersCalls && callsUnderRow(story)))),
+    legend(rows, scale, width));
 }
 
-/** @param {Scale} scale @param {number} width @param {number | false} present */
-function axis({ ticks, folds }, width, present) {
-  const pixel = 100 / width;
-  /** @param {number} x */
-  const isFarFromNow = (x) => present === false || Math.abs(x - present) > 32 * pixel;
-  const labelled = folds.filter((fold) => fold.right - fold.left > 40 * pixel && isFarFromNow((fold.left + fold.right) / 2));
-  let last = -Infinity;
-  /** @param {number} x */
-  const isClear = (x) =>
-    x - last > 60 * pixel && isFarFromNow(x) && labelled.every((fold) => x < fold.left - 10 * pixel || x > fold.right + 10 * pixel);
-  return svg("svg", { class: "track", height: 30 },
-    ticks.map(({ x, label }) => {
-      if (!isClear(x)) return false;
-      last = x;
-      return svg("text", { x: percent(x), y: 20 }, label);
-    }),
-    present !== false && svg("text", { class: "strong", x: percent(present), y: 20 }, "now"),
-    labelled.map((fold) =>
-      svg("text", { class: "strong", x: percent((fold.left + fold.right) / 2), y: 20 }, `‹${duration((fold.to - fold.from) / 1000)}›`)));
+/** The address says whose calls are listed. @param {Story} story */
+function callsUnderRow(story) {
+  const summary = callSummary(story);
+  const isOpen = new URLSearchParams(location.search).get("calls") === story.id;
+  return summary && [
+    h("a", { class: "toggle", href: here({ calls: isOpen ? null : story.id }), "aria-expanded": String(isOpen) }, summary),
+    isOpen && callsByRun(story),
+  ];
 }
 
 /** @param {Scale} scale @param {number | false} present */
@@ -93,7 +87,8 @@ function backdrop({ ticks, folds }, present) {
 }
 
 /** @param {Shapes} shapes @param {Scale} scale @param {number} width */
-function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, width) {
+function track(shapes, scale, width) {
+  const [{ lanes, life, bands, runs, overruns, marks, calls, links }, { x }] = [shapes, scale];
   /** @param {Bar} bar @param {number} height */
   const box = ({ from, to, lane }, height) =>
     ({ x: percent(x(from)), width: percent(Math.max(x(to) - x(from), 300 / width)), y: middleOf(lane) - height / 2, height });
@@ -110,18 +105,30 @@ function track({ lanes, life, bands, runs, overruns, marks, links }, { x }, widt
     bands.map((band) => rect(band, bandHeight)),
     links.map(({ at, lanes: [a, b] }) => svg("line", { class: "link", x1: percent(x(at)), x2: percent(x(at)), y1: middleOf(a), y2: middleOf(b) })),
     runs.map((run) => rect(run, runHeight)),
+    wideColdStarts(shapes, scale, width).map((coldStart) => rect(coldStart, runHeight)),
     overruns.map((overrun) => rect(overrun, runHeight)),
     [...runs, ...overruns].map(label),
     marks.map(({ at, lane, kind, title }) =>
       svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: percent(x(at)), y: middleOf(lane) - (kind === "heartbeat" ? bandHeight / 2 : 0) },
-        svg("title", {}, title))));
+        svg("title", {}, title))),
+    // A run may make a thousand calls, and one mark at each pixel is enough.
+    [...new Map(calls.map((call) => [`${call.lane} ${Math.round((x(call.at) * width) / 100)}`, call])).values()]
+      .sort((a, b) => callKinds.indexOf(a.kind) - callKinds.indexOf(b.kind))
+      .map((call) => callMark(call, percent(x(call.at)), middleOf(call.lane) + runHeight / 2 + 1)));
 }
+
+/** @param {Shapes} shapes @param {Scale} scale @param {number} width */
+const wideColdStarts = ({ coldStarts }, { x }, width) => coldStarts.filter(({ from, to }) => ((x(to) - x(from)) * width) / 100 > 4);
+
+/** @param {Pick<Mark, "kind" | "title">} call @param {string | number} cx @param {number} cy */
+const callMark = ({ kind, title }, cx, cy) =>
+  svg("circle", { class: `call ${kind}`, cx, cy, r: kind === "repeated-write" ? 5 : 3 }, svg("title", {}, title));
 
 /**
  * Lists only the symbols that the timeline uses.
- * @param {Shapes[]} rows @param {Scale} scale
+ * @param {Shapes[]} rows @param {Scale} scale @param {number} width of the axis
  */
-function legend(rows, scale) {
+function legend(rows, scale, width) {
   /** @param {string} text @param {number} width @param {Child} picture */
   const key = (text, width, picture) => h("li", {}, svg("svg", { width, height: 18, "aria-hidden": "true" }, picture), text);
   /** @param {string} kind @param {number} [height] */
@@ -132,6 +139,9 @@ function legend(rows, scale) {
     key("run", 26, swatch("run")),
     rows.some((row) => row.overruns.length > 0) && key("overrun", 26, swatch("overrun")),
     rows.some((row) => row.runs.some((run) => run.kind.includes("duplicate"))) && key("duplicate", 26, swatch("run duplicate")),
+    rows.some((row) => wideColdStarts(row, scale, width).length > 0) && key("cold start", 26, [swatch("run"), swatch("cold-start")]),
     scale.folds.length > 0 && key("idle or skipped", 26, swatch("fold", 16)),
-    [...marks].sort().map((kind) => key(kind, 18, svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: 9, y: 9 }))));
+    [...marks].sort().map((kind) => key(kind, 18, svg("use", { class: `mark ${kind}`, href: `#${kind}`, x: 9, y: 9 }))),
+    callKinds.filter((kind) => rows.some((row) => row.calls.some((call) => call.kind === kind)))
+      .map((kind) => key(kind.replace("-", " "), 12, callMark({ kind, title: "" }, 6, 9))));
 }

@@ -12,8 +12,8 @@ import { drawTimeline } from "./draw.js";
  * @param {() => Child} nothing to show if there have never been any
  */
 export function drawLatest({ now, stories, more, since }, nothing) {
-  if (!since) return stories.length > 0 ? drawTimeline(stories, now) : nothing();
+  if (!since) return stories.length > 0 ? drawTimeline(stories, { fetchedAt: now }) : nothing();
   const reach = `The timeline reads back only to ${timeOfDay(since)}. Trace and the doctor's findings go further.`;
   if (stories.length === 0) return empty("No recent messages", reach);
-  return [drawTimeline(stories, now), (!more || stories.some((story) => story.partial)) && h("p", { class: "note" }, reach)];
+  return [drawTimeline(stories, { fetchedAt: now }), (!more || stories.some((story) => story.partial)) && h("p", { class: "note" }, reach)];
 }

@@ -2,9 +2,19 @@
 // and visibility timeouts can be compared. A long idle stretch, whether it was waited
 // out or skipped, is collapsed into a narrow fold.
 
+import { duration, elapsed } from "../format.js";
+
 /** @typedef {{from: number, to: number}} Span in milliseconds */
 /** @typedef {Span & {left: number, right: number}} Piece with its place on the axis, from 0 to 100 */
-/** @typedef {{x: (time: number) => number, folds: Piece[], ticks: {x: number, label: string}[]}} Scale */
+/** @typedef {{x: number, text: string}} Tick */
+
+/**
+ * @typedef {object} Scale
+ * @property {(time: number) => number} x
+ * @property {Piece[]} folds
+ * @property {Tick[]} landmarks the end of the axis, its start, and where it resumes after each fold
+ * @property {Tick[]} ticks at round times
+ */
 
 const shortestFold = 1500;
 const foldWidth = 56; // in pixels, while there is room
@@ -31,6 +41,9 @@ export function scaleOf(spans, width) {
     left = piece.right + pad + fold + pad;
     return piece;
   });
+  const [first, last] = [pieces[0], pieces[pieces.length - 1]];
+  /** @param {number} x @param {number} time */
+  const landmark = (x, time) => ({ x, text: time === first.from ? "0" : duration((time - first.from) / 1000) });
   return {
     x(time) {
       const i = Math.max(0, pieces.findLastIndex((p) => p.from <= time));
@@ -39,6 +52,7 @@ export function scaleOf(spans, width) {
       return piece.right + ((time - piece.to) / (next.from - piece.to)) * (next.left - piece.right);
     },
     folds: pieces.slice(1).map((next, i) => ({ from: pieces[i].to, to: next.from, left: pieces[i].right + pad, right: next.left - pad })),
+    landmarks: [landmark(last.right, last.to), ...pieces.map((piece) => landmark(piece.left, piece.from))],
     ticks: ticksOf(pieces, rate, tickSpacing * percent),
   };
 }
@@ -75,7 +89,7 @@ function ticksOf(pieces, rate, spacing) {
     const ticks = [];
     for (let n = Math.ceil((piece.from - origin) / step); n * step <= piece.to - origin; n++) {
       const x = piece.left + (n * step - (piece.from - origin)) * rate;
-      ticks.push({ x, label: n === 0 ? "0" : `${((n * step) / 1000).toFixed(decimals)}s` });
+      ticks.push({ x, text: n === 0 ? "0" : elapsed((n * step) / 1000, decimals) });
     }
     return ticks;
   });

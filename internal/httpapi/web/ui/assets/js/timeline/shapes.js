@@ -1,10 +1,12 @@
 // Turns a story into shapes in time. Receives that overlap get lanes of their own.
 // A band is a visibility timeout, and an overrun is the part of a run after its band ends.
 
-/** @import { Receive, Run, Story } from "../message-types.js" */
+/** @import { Call, Receive, Run, Story } from "../message-types.js" */
 /** @import { Span } from "./scale.js" */
+import { callText, isRepeatedWrite, repeatText } from "../calls.js";
 import { instant } from "../clock.js";
 import { duration } from "../format.js";
+import { nameOf, withLogicalIDs } from "../names.js";
 
 /** @typedef {Span & {lane: number, kind: string, title: string, labels?: string[]}} Bar with labels from the longest to the shortest */
 /** @typedef {{at: number, lane: number, kind: string, title: string}} Mark */
@@ -18,7 +20,9 @@ import { duration } from "../format.js";
  * @property {Bar[]} bands
  * @property {Bar[]} runs each up to its overrun, if it has one
  * @property {Bar[]} overruns
+ * @property {Bar[]} coldStarts the first part of some runs
  * @property {Mark[]} marks
+ * @property {Mark[]} calls
  * @property {Link[]} links
  * @property {boolean} moving whether it will look different in a moment
  */
@@ -34,6 +38,17 @@ const departures = {
 /** @type {Record<string, string>} */
 const stepMarks = { ...departures, "sent": "sent", "throttled": "throttled", "visibility-changed": "heartbeat" };
 
+/** Where the marks of calls meet, a later kind covers an earlier one. */
+export const callKinds = ["read", "write", "repeated-call", "failed-call", "repeated-write"];
+
+/** @param {Call} call */
+function kindOfCall(call) {
+  if (isRepeatedWrite(call)) return "repeated-write";
+  if (call.tone) return "failed-call";
+  if (call.repeat) return "repeated-call";
+  return call.write ? "write" : "read";
+}
+
 /** @param {Story} story @param {number} now @returns {Shapes} */
 export function shapesOf(story, now) {
   const times = story.steps.map((step) => instant(step.time));
@@ -41,7 +56,7 @@ export function shapesOf(story, now) {
   /** @type {Shapes} */
   const shapes = {
     lanes: 1, life: { from: times[0] ?? now, to: (story.fate !== "unfinished" && left.at(-1)) || (times.at(-1) ?? now) },
-    spans: [], bands: [], runs: [], overruns: [], marks: [], links: [], moving: false,
+    spans: [], bands: [], runs: [], overruns: [], coldStarts: [], marks: [], calls: [], links: [], moving: false,
   };
   /** @type {number[]} */
   const busyUntil = [];
@@ -50,14 +65,19 @@ export function shapesOf(story, now) {
     const free = busyUntil.findIndex((until) => until <= from);
     const lane = free >= 0 ? free : Math.min(busyUntil.length, mostLanes - 1);
     busyUntil[lane] = addReceive(shapes, receive, lane, left.find((at) => at >= from) ?? Infinity, now);
+    for (const call of receive.run?.calls ?? []) {
+      const title = [callText(call), repeatText(call, story.receives)].filter(Boolean).join("; ");
+      shapes.calls.push({ at: instant(call.at), lane, kind: kindOfCall(call), title });
+    }
     return lane;
   });
   shapes.lanes = Math.max(1, busyUntil.length);
   story.steps.forEach((step, i) => {
     const kind = stepMarks[step.kind];
-    if (kind) shapes.marks.push({ at: times[i], kind, title: step.text, lane: step.receive ? lanes[step.receive - 1] : laneAt(shapes, times[i]) });
+    if (kind) shapes.marks.push({ at: times[i], kind, title: withLogicalIDs(step.text), lane: step.receive ? lanes[step.receive - 1] : laneAt(shapes, times[i]) });
   });
   shapes.marks.sort((a, b) => Number(b.kind === "sent") - Number(a.kind === "sent")); // a quick handler's mark must cover it
+  shapes.calls.sort((a, b) => callKinds.indexOf(a.kind) - callKinds.indexOf(b.kind));
   return shapes;
 }
 
@@ -87,10 +107,13 @@ function addReceive(shapes, receive, lane, leftAt, now) {
   const { run } = receive;
   if (!run) return to;
   const span = { from: instant(run.start), to: run.end ? instant(run.end) : Math.max(now, instant(run.start)) };
-  const took = duration((span.to - span.from) / 1000);
+  const took = duration(run.end ? run.duration ?? 0 : (span.to - span.from) / 1000);
+  const coldStart = run.init_duration && `a cold start of ${duration(run.init_duration)}`;
   const kind = kindOf(run);
   const labels = [`#${receive.count} · ${run.duplicate ? "duplicate" : took}`, `#${receive.count}`];
-  const title = `Run #${receive.count} of ${run.function}${run.duplicate ? ", a duplicate" : ""}: ${kind}, ${took}. ${run.error ?? ""}`;
+  const title = `Run #${receive.count} of ${nameOf(run.function)}${run.duplicate ? ", a duplicate" : ""}: ` +
+    `${kind}, ${took}${coldStart ? ` and ${coldStart}` : ""}. ${run.error ?? ""}`;
+  if (coldStart) shapes.coldStarts.push({ from: span.from, to: span.from + 1000 * (run.init_duration ?? 0), lane, kind: "cold-start", title });
   const outlived = receive.visible_at !== undefined && span.to > visibleAt && visibleAt <= leftAt;
   const exposedAt = outlived ? Math.max(visibleAt, span.from) : span.to;
   shapes.runs.push({ from: span.from, to: exposedAt, lane, title, labels, kind: `run ${kind} ${run.duplicate ? "duplicate" : ""}` });
@@ -126,5 +149,5 @@ function kindOf(run) {
  * @param {Shapes} shapes
  * @returns {Span[]}
  */
-export const extentOf = ({ life, bands, spans, marks }) =>
-  [life.from, ...bands.flatMap((b) => [b.from, b.to]), ...marks.map((m) => m.at)].map((at) => ({ from: at, to: at })).concat(spans);
+export const extentOf = ({ life, bands, spans, marks, calls }) =>
+  [life.from, ...bands.flatMap((b) => [b.from, b.to]), ...[...marks, ...calls].map((m) => m.at)].map((at) => ({ from: at, to: at })).concat(spans);

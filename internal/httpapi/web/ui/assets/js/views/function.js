@@ -1,100 +1,94 @@
 /** @import { Invocation, InvocationDetail } from "../message-types.js" */
 /** @import { Charts, View } from "../types.js" */
-import { act, ask, toast } from "../actions.js";
-import { call, get } from "../api.js";
-import { workCharts, workOf } from "../charts.js";
+import { get, Refusal } from "../api.js";
+import { invocationLink } from "../calls.js";
+import { sum, workCharts, workOf } from "../charts.js";
 import { instant } from "../clock.js";
-import { formatted, plain } from "../code.js";
 import { h } from "../dom.js";
 import { functionFigures } from "../flow.js";
-import { count, duration, excerpt, shortId, timeOfDay } from "../format.js";
-import { functionPath, go, here, withQuery } from "../links.js";
-import { badge, button, empty, field, heading, listRow } from "../parts.js";
-
-/** The invocation that is open. It stays, though a busy function soon pushes it off the list. @type {InvocationDetail | undefined} */
-let opened;
-let lastEvent = "{}";
+import { duration, number, sentence } from "../format.js";
+import { functionPath, withQuery } from "../links.js";
+import { nameOf } from "../names.js";
+import { button, empty, figure, heading, listRow } from "../parts.js";
+import { revealer } from "../reveal.js";
+import { askToInvoke, cells, detail, isSameRun, lastEvents } from "./invocation.js";
 
 /** @type {View} */
 export async function lambda(status, query, name) {
   const f = status.functions.find((f) => f.name === name);
   if (!f) throw new Error(`There is no function "${name}".`);
   const path = functionPath(name);
+  const reveal = revealer(".invocations li:has(> .detail)");
   /** @type {[{invocations: Invocation[]}, Charts]} */
   const [{ invocations }, charts] = await Promise.all([get(`${path}/invocations`), get("charts")]);
-  const wanted = query.get("open");
-  const listed = invocations.find((run) => run.request_id === wanted);
-  if (listed && listed.start !== opened?.start) opened = await get(`${path}/invocations/${listed.request_id}`);
-  const open = opened?.request_id === wanted ? opened : undefined;
-  const newest = invocations.toSorted((a, b) => instant(b.start) - instant(a.start));
-  const rows = open && !listed ? [open, ...newest] : newest;
-  const invokeButton = () => button("Invoke", () => askToInvoke(name, lastEvent), "primary");
+  const latest = invocations.toSorted((a, b) => instant(b.start) - instant(a.start));
+  const { run: open, refusal } = await openInvocation(path, query, latest);
+  const rows = rowsAround(open, name, latest);
+  const isBehind = latest.some((run) => !rows.some((row) => isSameRun(run, row)));
+  const work = workOf(charts, name);
+  const failedMessages = sum(work.failed_messages ?? []);
+  const invokeButton = () => button("Invoke", async () => askToInvoke(name, lastEvents.get(name) ?? "{}"), "primary");
 
   /** @param {Invocation} run */
   const row = (run) => {
-    const isOpen = run.request_id === open?.request_id && run.start === open.start;
-    return listRow(run.request_id + run.start, here({ open: isOpen ? null : run.request_id }), cells(run), isOpen && detail(name, open));
+    const key = `${run.request_id} ${instant(run.start)}`;
+    return open && isSameRun(run, open) ? listRow(key, `/ui/${path}`, cells(open), detail(name, open)) : listRow(key, invocationLink(name, run), cells(run), false);
   };
-  return {
-    title: name,
-    draw: () => [
-      heading(name, `Function · ${f.runtime} · timeout ${duration(f.timeout)}${f.has_code ? "" : " · has no code"}`, invokeButton()),
+  const draw = () => {
+    reveal();
+    return [
+      heading(nameOf(name), `Function · ${f.runtime} · timeout ${duration(f.timeout)}${f.has_code ? "" : " · has no code"}`, invokeButton()),
       h("section", { class: "card summary" },
-        h("div", { class: "figures" }, functionFigures(f, charts)),
-        h("div", { class: "charts" }, workCharts(workOf(charts, name)))),
-      wanted && !open && h("p", { class: "note" }, `The invocation ${shortId(wanted)} is no longer kept. A message's trace still has its log.`),
+        h("div", { class: "figures" }, functionFigures(f, charts), failedMessages > 0 && figure("failed in batches", number(failedMessages), "bad")),
+        h("div", { class: "charts" }, workCharts(work))),
+      refusal && h("p", { class: "caution" }, sentence(refusal)),
       rows.length > 0
-        ? h("ol", { class: "card list invocations", "data-key": "invocations" }, rows.map(row))
+        ? [
+          h("p", { class: "note" }, isBehind ? ["The list waits while a row is open. ", h("a", { href: `/ui/${path}` }, "Show newer")] : "The latest invocations, newest first."),
+          h("ol", { class: "card list invocations", "data-key": "invocations" }, rows.map(row)),
+        ]
         : empty("No invocations yet", "Invoke it by hand, or send a message to a queue that feeds it.", invokeButton()),
-    ],
+    ];
   };
+  return { title: nameOf(name), draw };
 }
 
-/** @param {Invocation} run */
-const cells = (run) => [
-  h("b", { class: "mono" }, shortId(run.request_id)),
-  h("span", { class: "clip body" },
-    run.queue ? `${count(run.messages ?? 0, "message")} from ${run.queue}` : "invoked directly",
-    run.error && h("span", { class: "error" }, ` · ${excerpt(run.error)}`)),
-  h("small", {}, timeOfDay(run.start)),
-  h("span", { class: "state" },
-    h("small", {}, run.init_duration ? `${duration(run.init_duration)} init + ` : "", `${duration(run.duration)} `),
-    badge(run.outcome, run.outcome === "returned" ? "good" : "bad")),
-];
+/** The invocation that was last open, and the rows of its request at that time. @type {{path: string, rows: string, run: InvocationDetail} | undefined} */
+let opened;
 
-/** @param {string} name @param {InvocationDetail} run */
-const detail = (name, run) => [
-  h("div", {}, h("h3", {}, "Event"), formatted(run.event)),
-  h("div", {},
-    h("h3", {}, "Response"), formatted(run.response || " "),
-    h("h3", {}, "Log"), run.log ? plain(run.log) : h("p", { class: "note" }, "The handler printed nothing."),
-    h("div", { class: "actions" },
-      button("Replay", () => {
-        toast(`Invoking ${name}…`, "waiting");
-        act(() => invoke(name, run.event));
-      }),
-      button("Edit and invoke", () => askToInvoke(name, run.event)),
-      button("Save the event", () => save(`${name}-${shortId(run.request_id)}.json`, run.event)))),
-];
-
-/** @param {string} name @param {string} payload */
-async function invoke(name, payload) {
-  /** @type {{request_id: string, outcome: string, duration: number}} */
-  const result = await call("POST", `${functionPath(name)}/invoke`, { payload });
-  const page = `/ui/${functionPath(name)}`;
-  if (location.pathname === page) go(withQuery(page, { open: result.request_id }));
-  return `Invoked ${name}: ${result.outcome} after ${duration(result.duration)}.`;
+/**
+ * Fetches the invocation that the address names. One that has ended is fetched again only if the list
+ * has news of it, since its event may be large, and the server soon forgets that on a busy function.
+ * @param {string} base the path of its function @param {URLSearchParams} query @param {Invocation[]} latest
+ * @returns {Promise<{run?: InvocationDetail, refusal?: string}>}
+ */
+async function openInvocation(base, query, latest) {
+  const id = query.get("open");
+  if (!id) return {};
+  const path = withQuery(`${base}/invocations/${encodeURIComponent(id)}`, { at: query.get("at") });
+  const listed = latest.filter((run) => run.request_id === id);
+  const rows = JSON.stringify(listed);
+  const known = opened?.path === path ? opened : undefined;
+  if (known?.run.outcome && (known.rows === rows || !listed.some((run) => isSameRun(run, known.run)))) return known;
+  try {
+    opened = { path, rows, run: await get(path) };
+    return opened;
+  } catch (error) {
+    if (error instanceof Refusal) return { refusal: error.message };
+    throw error;
+  }
 }
 
-/** @param {string} name @param {string} event */
-function askToInvoke(name, event) {
-  const content = field("Event, as JSON", h("textarea", { name: "payload", rows: 12, spellcheck: "false" }, event));
-  ask({ title: `Invoke ${name}`, content, verb: "Invoke" }, ({ payload }) => invoke(name, (lastEvent = payload)));
-}
+/** The list as it was last shown. @type {{name: string, rows: Invocation[]} | undefined} */
+let shown;
 
-/** @param {string} download a file's name @param {string} text */
-function save(download, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  h("a", { href, download }).click();
-  URL.revokeObjectURL(href);
+/**
+ * Returns the rows to show. While one is open they stay as they were, or new ones would push it away.
+ * @param {Invocation | undefined} open @param {string} name @param {Invocation[]} latest
+ */
+function rowsAround(open, name, latest) {
+  /** @param {Invocation[]} rows */
+  const hasOpen = (rows) => rows.some((run) => isSameRun(run, open));
+  if (shown?.name !== name || !hasOpen(shown.rows)) shown = { name, rows: open && !hasOpen(latest) ? [open, ...latest] : latest };
+  return shown.rows;
 }

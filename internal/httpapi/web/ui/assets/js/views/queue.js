@@ -1,6 +1,6 @@
-/** @import { Message } from "../message-types.js" */
+/** @import { Message, Messages, RedriveTask } from "../message-types.js" */
 /** @import { Charts, Queue, Status, View } from "../types.js" */
-import { act, ask, onSubmit } from "../actions.js";
+import { ask, onSubmit } from "../actions.js";
 import { call, get } from "../api.js";
 import { depthChart } from "../charts.js";
 import { instant, now } from "../clock.js";
@@ -10,9 +10,12 @@ import { queueFigures } from "../flow.js";
 import { count, duration, excerpt, number, shortId, timeOfDay } from "../format.js";
 import { addressOf, go, here, queuePath, traceLink, withQuery } from "../links.js";
 import { deadLetterQueueOf, depthOf, isDeadLetterQueue } from "../model.js";
-import { labelOf } from "../names.js";
+import { labelOf, nameOf } from "../names.js";
 import { badge, button, empty, facts, figure, heading, listRow, tabs } from "../parts.js";
+import { revealer } from "../reveal.js";
+import { gather, gatherLink } from "../search.js";
 import { sendButton } from "../send.js";
+import { askToRedrive, redriveProgress } from "./redrive.js";
 
 const pageSize = 25;
 /** @type {[string, string | null][]} */
@@ -20,40 +23,59 @@ const states = [["All", null], ["Visible", "visible"], ["In flight", "in-flight"
 
 /** @type {View} */
 export async function queue(status, query, name) {
-  const q = status.queues.find((q) => addressOf(q, status) === name);
+  const q = status.queues.find((q) => addressOf(q, status) === name || q.arn === name);
   if (!q) throw new Error(`There is no queue "${name}".`);
   const path = queuePath(q, status);
   const [state, contains, after, open] = ["state", "contains", "after", "open"].map((key) => query.get(key));
-  /** @type {[{messages: Message[], next?: number}, Charts]} */
-  const [{ messages, next }, charts] = await Promise.all([
-    get(withQuery(`${path}/messages`, { state, contains, after, limit: pageSize })), get("charts"),
+  const reveal = revealer(".messages li:has(> .detail)");
+  /** @type {[Messages[], Charts, RedriveTask | undefined]} */
+  const [answers, charts, task] = await Promise.all([
+    gather(
+      (next, found) => /** @type {Promise<Messages>} */ (get(withQuery(`${path}/messages`, { state, contains, after: next ?? after, limit: pageSize - found }))),
+      (answer) => answer.messages.length, Math.min(Number(query.get("wanted")) || 0, pageSize)),
+    get("charts"),
+    q.redrive?.status === "FAILED" ? /** @type {Promise<RedriveTask>} */ (get(`${path}/redrive`)) : q.redrive,
   ]);
-  const search = onSubmit(({ contains }) => go(here({ contains, after: null })));
+  const messages = answers.flatMap((answer) => answer.messages);
+  const { next, more } = answers[answers.length - 1];
+  const isFiltered = Boolean(contains || state);
+  /** @param {Parameters<typeof here>[0]} changes */
+  const list = (changes) => here({ after: null, wanted: null, open: null, ...changes });
+  const search = onSubmit(({ contains }) => go(list({ contains: contains.trim() })));
   const nothing = () => {
     if (next) return empty("No match yet", "The search has paused, so as not to hold up the queue.");
-    if (depthOf(q) > 0) return empty("No message matches", "Try other text or another state.", h("a", { href: `/ui/${path}` }, "Show all"));
-    return empty("The queue is empty", "The timeline has the latest messages that have passed through.",
-      h("a", { href: withQuery("/ui/timeline", { queue: name }) }, "See the timeline"));
+    if (depthOf(q) === 0) {
+      return empty("The queue is empty", "The timeline has the latest messages that have passed through.",
+        h("a", { href: withQuery("/ui/timeline", { queue: name }) }, "See the timeline"));
+    }
+    if (after) return empty(isFiltered ? "No more matches" : "No more messages", "The earlier pages had all that the queue now holds.");
+    return empty("No message matches", "Try other text or another state.", h("a", { href: `/ui/${path}` }, "Show all"));
   };
-  return {
-    title: labelOf(q),
-    draw: () => [
-      heading(labelOf(q), settings(q, status), actions(q, status)),
+  const onward = () => {
+    if (more) return h("a", { href: list({ after: next, wanted: pageSize }) }, "Next page");
+    if (messages.length < pageSize) return gatherLink("Continue the search", pageSize);
+    return h("a", { href: list({ after: next, wanted: pageSize }) }, "Search the rest of the queue");
+  };
+  const draw = () => {
+    reveal();
+    return [
+      heading(labelOf(q), settings(q, status), actions(q, status, isFiltered)),
       h("section", { class: "card summary" },
         h("div", { class: "figures" }, queueFigures(q), figure("oldest", depthOf(q) > 0 ? duration(Math.round(q.oldest_age)) : "0")),
         h("div", { class: "charts" }, depthChart(charts, q))),
-      redriveProgress(q, path),
+      task && redriveProgress(task, path),
       h("div", { class: "toolbar", "data-key": "toolbar" },
-        tabs("State", states.map(([text, value]) => [text, here({ state: value, after: null }), value === state])),
+        tabs("State", states.map(([text, value]) => [text, list({ state: value }), value === state])),
         h("form", { role: "search", onsubmit: search },
           h("input", { name: "contains", type: "search", value: contains ?? "", placeholder: "Search bodies, ids and groups", "aria-label": "Search this queue" }))),
+      open && !messages.some((m) => m.id === open) &&
+        h("p", { class: "note", "data-key": "gone" }, `Message ${shortId(open)} is not in this list now. `, h("a", { href: traceLink(open) }, "Trace it")),
       messages.length === 0 ? nothing() : h("ol", { class: "card list messages", "data-key": "messages" },
         messages.map((m) => listRow(m.id, here({ open: m.id === open ? null : m.id }), cells(m), m.id === open && detail(m, path)))),
-      h("p", { class: "note actions" },
-        after && h("a", { href: here({ after: null }) }, "Back to the oldest"),
-        next !== undefined && h("a", { href: here({ after: next }) }, messages.length < pageSize ? "Continue the search" : "Next page")),
-    ],
+      h("p", { class: "note actions" }, after && h("a", { href: list({}) }, "Back to the oldest"), next !== undefined && onward()),
+    ];
   };
+  return { title: labelOf(q), draw };
 }
 
 /** @param {Queue} q @param {Status} status */
@@ -61,38 +83,26 @@ function settings(q, status) {
   const dlq = deadLetterQueueOf(q, status);
   return [
     `${q.fifo ? "FIFO" : "Standard"} queue · visibility ${duration(q.visibility)} · retention ${duration(q.retention)}`,
-    dlq && [" · to ", h("a", { href: `/ui/${queuePath(dlq, status)}` }, dlq.name), ` after ${count(q.max_receive ?? 0, "receive")}`],
+    dlq && [" · to ", h("a", { href: `/ui/${queuePath(dlq, status)}` }, labelOf(dlq)), ` after ${count(q.max_receive ?? 0, "receive")}`],
   ];
 }
 
-/** @param {Queue} q @param {Status} status */
-function actions(q, status) {
+/** @param {Queue} q @param {Status} status @param {boolean} isFiltered */
+function actions(q, status, isFiltered) {
   const path = queuePath(q, status);
-  const redrive = () => act(async () => {
-    await call("POST", `${path}/redrive`);
-    return "Moving the messages back to where they came from.";
-  });
-  const content = h("p", {}, `This deletes every message in ${labelOf(q)} permanently. It has ${number(depthOf(q))} now.`);
+  const content = [
+    h("p", {}, `This deletes every message in ${labelOf(q)} permanently. It has ${number(depthOf(q))} now.`),
+    isFiltered && h("p", { class: "caution" }, "Your search does not narrow a purge."),
+  ];
   const purge = () => ask({ title: `Purge ${labelOf(q)}?`, content, verb: "Purge", danger: true }, async () => {
     await call("DELETE", `${path}/messages`);
     return `Purged ${labelOf(q)}.`;
   });
   return [
     depthOf(q) > 0 && button("Purge", purge),
-    q.visible > 0 && isDeadLetterQueue(q, status) && button("Redrive", redrive),
+    q.visible > 0 && isDeadLetterQueue(q, status) && button("Redrive", () => askToRedrive(q, status, isFiltered)),
     sendButton(status, addressOf(q, status)),
   ];
-}
-
-/** @param {Queue} q @param {string} path */
-function redriveProgress({ redrive: task }, path) {
-  const cancel = () => act(async () => {
-    await call("DELETE", `${path}/redrive`);
-    return "Cancelled the redrive.";
-  });
-  return task && h("p", { class: "note actions", "data-key": "redrive" },
-    `Last redrive: ${task.status.toLowerCase()}, ${number(task.moved)} of ${number(task.to_move)} moved. ${task.failure_reason ?? ""}`,
-    task.status === "RUNNING" && button("Cancel it", cancel));
 }
 
 /** @param {Message} m */
@@ -124,7 +134,7 @@ function detail(m, path) {
         ["Id", h("span", { class: "mono" }, m.id)],
         ["Sent", timeOfDay(m.sent_at)],
         ["Group", m.group],
-        ["Came from", m.dead_letter_source],
+        ["Came from", m.dead_letter_source && nameOf(m.dead_letter_source)],
         ["Attributes", attributes.length > 0 && h("div", { class: "chips" }, attributes)],
       ]),
       h("div", { class: "actions" }, h("a", { class: "button", href: traceLink(m.id) }, "Trace"), button("Delete", discard))),

@@ -3,8 +3,8 @@
 import { getHistory } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { addressOf, here, withQuery } from "../links.js";
-import { sourceQueues } from "../model.js";
+import { addressOf, here, queuePath, withQuery } from "../links.js";
+import { depthOf, sourceQueues } from "../model.js";
 import { labelOf } from "../names.js";
 import { empty, heading, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
@@ -20,10 +20,15 @@ export async function timeline(status, query) {
   const latest = await getHistory(withQuery("timeline", { queue, troubled, limit }), status);
   const { stories, more } = latest;
   const labels = new Map(status.queues.map((q) => [addressOf(q, status), labelOf(q)]));
-  const names = [...new Set([...sourceQueues(status).map((q) => addressOf(q, status)), ...(queue ? [queue] : [])])];
-  const nothing = () => troubled
-    ? empty("No trouble", "No message has been retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"))
-    : empty("No messages yet", "Each message that is sent gets a row here, with its visibility timeouts and its runs.", sendButton(status, queue ?? undefined));
+  // A dead-letter queue is offered while it holds messages.
+  const offered = [...sourceQueues(status), ...status.queues.filter((q) => depthOf(q) > 0)].map((q) => addressOf(q, status));
+  const names = [...new Set([...offered, ...(queue ? [queue] : [])])];
+  const holder = status.queues.find((q) => depthOf(q) > 0 && (!queue || queue === q.arn || queue === addressOf(q, status)));
+  const nothing = () => {
+    if (troubled) return empty("No trouble", "No message has been retried, duplicated or lost.", h("a", { href: "/ui/experiment" }, "Cause some"));
+    if (holder) return empty("No history", "The journal has nothing on the messages that are waiting.");
+    return empty("No messages yet", "Each message that is sent gets a row here, with its visibility timeouts and its runs.", sendButton(status, queue ?? undefined));
+  };
   return {
     title: "Timeline",
     draw: () => [
@@ -32,6 +37,8 @@ export async function timeline(status, query) {
         tabs("Messages", [["All messages", here({ troubled: null }), !troubled], ["In trouble", here({ troubled: "true" }), Boolean(troubled)]]),
         names.length > 1 && tabs("Queue", [null, ...names].map((name) => [name ? labels.get(name) ?? name : "All queues", here({ queue: name }), name === queue]))),
       drawLatest(latest, nothing),
+      holder && !troubled && stories.length === 0 &&
+        h("p", { class: "note" }, `${labelOf(holder)} holds ${count(depthOf(holder), "message")}. `, h("a", { href: `/ui/${queuePath(holder, status)}` }, "See the queue")),
       more && h("p", { class: "note" }, `These are the latest ${count(stories.length, "message")}. Trace finds any other. `,
         stories.length < manyRows && h("a", { href: here({ limit: manyRows }) }, "Show more")),
     ],

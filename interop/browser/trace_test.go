@@ -1,0 +1,161 @@
+//go:build browser
+
+package browser_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/base/prose"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
+	"github.com/sluice/sluice/runtime"
+)
+
+// texts returns the text of each element that matches a selector.
+func (b *browser) texts(selector string) []string {
+	b.t.Helper()
+	return eval[[]string](b, `[...document.querySelectorAll(%q)].map((e) => e.textContent)`, selector)
+}
+
+// callTable calls DynamoDB as the handler that ctx belongs to, or else as a client.
+func callTable(ctx context.Context, s webtest.Server, action, body string) {
+	request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/", strings.NewReader(body))
+	request.Header.Set("X-Amz-Target", "DynamoDB_20120810."+action)
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+runtime.AccessKey(ctx)+"/20270101/us-east-1/dynamodb/aws4_request")
+	s.Handler().ServeHTTP(httptest.NewRecorder(), request)
+}
+
+func TestTheCallsThatASecondRunRepeatsStandOut(t *testing.T) {
+	const markup = "<img id=planted src=x>"
+	var s webtest.Server
+	var runs atomic.Int32
+	s = start(t, webtest.Orders(func(ctx context.Context) error {
+		n := runs.Add(1)
+		callTable(ctx, s, "GetItem", `{"TableName":"ledger","Key":{"id":{"S":"total"}}}`)
+		callTable(ctx, s, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"lock"}},"ConditionExpression":"attribute_not_exists(id)"}`)
+		callTable(ctx, s, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"`+markup+`"}}}`)
+		callTable(ctx, s, "PutItem", fmt.Sprintf(`{"TableName":"ledger","Item":{"id":{"S":"run-%d"}}}`, n))
+		if n == 1 {
+			return errors.New("not yet")
+		}
+		return nil
+	}))
+	callTable(t.Context(), s, "CreateTable", `{"TableName":"ledger","BillingMode":"PAY_PER_REQUEST",
+		"AttributeDefinitions":[{"AttributeName":"id","AttributeType":"S"}],"KeySchema":[{"AttributeName":"id","KeyType":"HASH"}]}`)
+	s.Send("orders", "order-1")
+	s.Drain()
+
+	b := launch(t)
+	b.open(s.URL() + "/ui/timeline")
+	b.see(".row .call.repeated-write", "repeats the write of #1")
+	b.press(".toggle", "8 calls, 3 repeated")
+	b.see(".story .calls .repeated", markup)
+	b.press(".row", "order-1")
+	b.see(".steps .duplicate", "REPEATS the write of #1")
+	equal(t, "repeats", b.texts(".calls .badge"), []string{"as in #1", "as in #1", "repeats the write of #1"})
+	equal(t, "elements made of a key", len(b.texts("#planted")), 0)
+	b.press(".runs section:last-child p a", "")
+	b.see(".detail .calls", "run-2")
+}
+
+func TestATraceReachesEveryMatchHoweverItIsTyped(t *testing.T) {
+	s := start(t, webtest.Queues("jobs"))
+	var bodies []string
+	for n := range 45 {
+		bodies = append(bodies, fmt.Sprintf(`{"item":"Kettle","n":%d}`, n))
+	}
+	s.Send("jobs", bodies...)
+	b := launch(t)
+	b.open(s.URL() + "/ui/timeline")
+	b.fill("message", `"ITEM": "kettle", `+"\n")
+	for _, about := range []string{"The latest 20 matches", "The latest 40 matches"} {
+		b.see(".heading", about)
+		b.press("a", "Show older matches")
+	}
+	b.see(".heading", "45 messages")
+	rows := b.texts(".row .body")
+	equal(t, "first and last", []string{rows[0], rows[44]}, []string{bodies[44], bodies[0]})
+
+	b.press(".row", `"n":0}`)
+	b.see("h1", "Message")
+	equal(t, "the heading is on the screen", eval[bool](b, `document.querySelector("h1").getBoundingClientRect().top >= 0`), true)
+}
+
+func TestTheAxisAccountsForEveryFold(t *testing.T) {
+	stack := webtest.Orders(webtest.RefusePoison)
+	stack.Queues[0].VisibilityTimeout, stack.Queues[0].MaxReceiveCount = 50*time.Second, 9
+	s := start(t, stack)
+	s.Send("orders", "poison")
+	s.Drain()
+	b := launch(t)
+	for _, width := range []int64{1280, 390} {
+		run(b, "resize", chromedp.EmulateViewport(width, 800))
+		b.open(s.URL() + "/ui/timeline?queue=orders-dlq")
+		b.see(".row", "dead-lettered")
+		b.see(".axis .times text:last-child", "7m 3")
+		folds := 0
+		for _, label := range b.texts(".axis .folds text") {
+			n := 1
+			if _, several, ok := strings.Cut(label, " in "); ok {
+				_, err := fmt.Sscanf(several, "%d waits", &n)
+				must(t, err)
+			}
+			folds += n
+		}
+		equal(t, "folds that have a label", folds, 9)
+		equal(t, "labels that overlap", eval[int](b, `[...document.querySelectorAll(".axis text + text, .axis line + text")].filter((e) => {
+			const before = e.previousElementSibling.matches("text") ? e.previousElementSibling : e.previousElementSibling.previousElementSibling;
+			return before.getBoundingClientRect().right > e.getBoundingClientRect().left;
+		}).length`), 0)
+	}
+}
+
+func TestThePageAndTheServerWriteADurationAlike(t *testing.T) {
+	b := launch(t)
+	b.open(start(t, sluice.Stack{}).URL() + "/ui/")
+	for _, seconds := range []float64{0, 0.0004, 0.0015, 0.2504, 0.9996, 1.005, 5.014, 9.996, 12.35, 150, 299.97, 449.4, 3599.7, 7265, 86_399.7, 352_840} {
+		got := eval[string](b, `import("/ui/assets/js/format.js").then((m) => m.duration(%v))`, seconds)
+		equal(t, fmt.Sprint(seconds, " seconds"), got, prose.Elapsed(time.Duration(seconds*1e6+0.5)*time.Microsecond))
+	}
+}
+
+func TestARunHasOneDurationAndALongLogSaysThatItIsCut(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	stack := webtest.Orders(nil)
+	stack.Functions[0].Code, stack.Queues[0].MaxReceiveCount = sluice.Code{Executable: self}, 1
+	s := start(t, stack)
+	const line = "one whole line of the log"
+	id := s.Send("orders", strings.Repeat(line+"\n", 500))[0]
+	s.Drain()
+	b := launch(t)
+	b.open(s.URL() + "/ui/trace?message=" + id)
+	b.see(".steps", "and a cold start of")
+	_, step, _ := strings.Cut(b.texts(".steps")[0], "failed after ")
+	took, _, _ := strings.Cut(step, ":")
+	b.see(".run title", "failed, "+took+".")
+	b.see(".steps pre", "of this log are left out")
+}
+
+func TestAnOldMessagesTimeHasItsDate(t *testing.T) {
+	s := start(t, webtest.Queues("jobs"))
+	id := s.Send("jobs", "old")[0]
+	day := fmt.Sprint(time.Now().Day(), " ", time.Now().Month().String()[:3])
+	s.Advance(2*24*3600 + 449)
+	b := launch(t)
+	for path, place := range map[string]string{"queues/jobs?open=" + id: ".detail dd", "trace?message=" + id: ".columns dd", "timeline": ".axis"} {
+		b.open(s.URL() + "/ui/" + path)
+		b.see(place, day)
+	}
+}
