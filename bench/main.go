@@ -39,9 +39,12 @@ type benchmark struct {
 	measure    func(addr string) (float64, error)
 }
 
-func benchmarks(binary string) []benchmark {
+func benchmarks(binary, handler string) []benchmark {
 	fresh := func(measure func(*server, string) (float64, error)) func(string) (float64, error) {
 		return func(string) (float64, error) { return onFresh(binary, measure) }
+	}
+	ofRun := func(l load) func(string) (float64, error) {
+		return func(string) (float64, error) { return l.memoryOfRun(binary, handler) }
 	}
 	const messages = "messages/s"
 	return []benchmark{
@@ -57,9 +60,13 @@ func benchmarks(binary string) []benchmark {
 		{"item calls", "calls/s", dynamoDB, false, itemCalls},
 		{"start to ready", "ms", freshServer, false, fresh(startup)},
 		{"idle memory", "MB", freshServer, false, fresh(idleMemory)},
+		{"memory of run, 500,000", "MB", freshServer, false, ofRun(load{messages: 500_000, size: 250})},
+		{"memory of run, 1 MiB bodies", "MB", freshServer, false, ofRun(load{messages: 300, size: 1 << 20})},
+		{"memory of send, 400,000", "MB", freshServer, false, fresh(load{messages: 400_000, size: 20}.memoryOfSend)},
 		{"backlog of 500,000", messages, sqs, true, load{messages: 20_000, batch: 10, backlog: 500_000}.lifecycles},
 		{"backlog, 100,000 groups", messages, sqs, true, load{messages: 20_000, batch: 10, backlog: 500_000, groups: 100_000}.lifecycles},
 		{"reopen a million", "ms", freshServer, true, fresh(reopening)},
+		{"memory of run, 1 GiB", "MB", freshServer, true, ofRun(load{messages: 1 << 22, size: 255})},
 		{"memory for 5 GB", "MB", freshServer, true, fresh(largeBacklog)},
 		{"memory for 10 million", "MB", freshServer, true, fresh(soak)},
 	}
@@ -92,9 +99,7 @@ func main() {
 
 	chosen, err := regexp.Compile(*only)
 	if err == nil {
-		err = run(*binary, peers, max(1, *rounds), slices.DeleteFunc(benchmarks(*binary), func(b benchmark) bool {
-			return !chosen.MatchString(b.name) || b.long && !*long
-		}))
+		err = run(*binary, peers, max(1, *rounds), func(b benchmark) bool { return chosen.MatchString(b.name) && (*long || !b.long) })
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -102,7 +107,7 @@ func main() {
 	}
 }
 
-func run(binary string, peers map[kind][]peer, rounds int, benchmarks []benchmark) error {
+func run(binary string, peers map[kind][]peer, rounds int, wanted func(benchmark) bool) error {
 	dir, err := os.MkdirTemp("", "sluice-bench-")
 	if err != nil {
 		return err
@@ -123,7 +128,10 @@ func run(binary string, peers map[kind][]peer, rounds int, benchmarks []benchmar
 	}
 	defer memory.stop() //nolint:errcheck // it has been measured
 
-	for _, b := range benchmarks {
+	for _, b := range benchmarks(binary, handler) {
+		if !wanted(b) {
+			continue
+		}
 		servers := []peer{{"sluice", durable.addr}}
 		if b.kind != freshServer {
 			servers = slices.Concat(servers, []peer{{"sluice --memory", memory.addr}}, peers[b.kind])

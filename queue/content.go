@@ -18,13 +18,16 @@ type content struct {
 // shouldCache reports whether a message that arrives now stays in memory. An eighth
 // of the cache is kept for reading ahead. A message behind one that is only on disk is
 // not cached, since the earlier one needs the room first.
-func (q *Queue) shouldCache(size int) bool {
+func (q *Queue) shouldCache(m *message) bool {
 	s := q.service
 	return s.options.Store == nil ||
-		s.cached+size <= s.options.BodyCache/8*7 && (q.all.newest == nil || q.all.newest.content != nil)
+		s.cached+m.cacheCost() <= s.options.BodyCache/8*7 && (q.all.newest == nil || q.all.newest.content != nil)
 }
 
-func (s *Service) cache(m *message, c *content) { m.content, s.cached = c, s.cached+m.Size }
+func (s *Service) cache(m *message, c *content) { m.content, s.cached = c, s.cached+m.cacheCost() }
+
+// cacheCost is the memory that a message's content takes. For a short body, most is the content's struct and digest.
+func (m *message) cacheCost() int { return m.Size + 150 }
 
 // One query of the store costs as much as reading many rows, and every queue
 // waits meanwhile. These bound one read ahead.
@@ -39,8 +42,8 @@ func (s *Service) readAhead(m *message) error {
 	var run []*message
 	var keys []uint64
 	room := min(readAheadBytes, s.options.BodyCache-s.cached)
-	for ; m != nil && m.content == nil && m.Size <= room && len(run) < readAheadMessages; m = m.links[inQueue].newer {
-		run, keys, room = append(run, m), append(keys, m.Key), room-m.Size
+	for ; m != nil && m.content == nil && m.cacheCost() <= room && len(run) < readAheadMessages; m = m.links[inQueue].newer {
+		run, keys, room = append(run, m), append(keys, m.Key), room-m.cacheCost()
 	}
 	if len(run) == 0 {
 		return nil

@@ -136,7 +136,7 @@ func (q *Queue) drop(m *message) {
 	s := q.service
 	s.releaseID(m.ID)
 	if m.content != nil {
-		s.cached -= m.Size
+		s.cached -= m.cacheCost()
 	}
 	s.write(storage.Row{Kind: storage.Messages, Key: m.Key})
 	s.write(storage.Row{Kind: storage.Contents, Key: m.Key})

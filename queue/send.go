@@ -206,7 +206,7 @@ func (q *Queue) enqueue(c *content, id string) *message {
 	if delay > 0 {
 		m.Phase = delayed
 	}
-	if q.shouldCache(m.Size) {
+	if q.shouldCache(m) {
 		s.cache(m, c)
 	}
 	q.insert(m)

@@ -15,7 +15,7 @@ const defaultLogLimit = 96 << 20
 
 // recover folds the log that a crash left.
 func (db *DB) recover() error {
-	if err := db.eachLogRow(-1, db.index.add); err != nil {
+	if err := db.eachLogRow(0, -1, db.index.add); err != nil {
 		return err
 	}
 	return db.foldDownTo(0)
@@ -49,8 +49,30 @@ func (db *DB) foldDownTo(keep int) error {
 // fold takes a block's worth off the old end of the log, and moves what is still
 // wanted of it to the tables.
 func (db *DB) fold() error {
-	blocks, current := db.index.takeOldest(blockSize)
-	if err := db.foldEvents(blocks); err != nil {
+	x := db.index
+	blocks, sum := x.oldest(blockSize)
+	keepsEvents := x.events-sum.events < db.journalLimit // or the rest of the log has a whole journal
+	var events []byte
+	var current [storage.RowKinds][]record
+	if keepsEvents || sum.current > 0 {
+		block := 0
+		err := db.eachLogRow(0, blocks, func(records []byte) {
+			for offset, r := range recordsIn(records) {
+				switch {
+				case r.kind() == eventKind && keepsEvents:
+					events = append(events, r.value()...)
+				case r.kind() != eventKind && x.take(block, offset, r):
+					current[r.kind()] = append(current[r.kind()], r)
+				}
+			}
+			block++
+		})
+		if err != nil {
+			return err
+		}
+	}
+	x.dropOldest(blocks, sum)
+	if err := db.foldEvents(events, keepsEvents); err != nil {
 		return err
 	}
 	if err := db.exec("DELETE FROM log WHERE key < (SELECT min(key) FROM log) + ?", blocks); err != nil {
@@ -64,22 +86,14 @@ func (db *DB) fold() error {
 	return nil
 }
 
-// foldEvents stores the events of the log's oldest rows as one run. A run's key
-// is where it ends, in bytes, if the journal were laid end to end.
-func (db *DB) foldEvents(blocks int) error {
-	if db.index.events >= db.journalLimit { // the rest of the log has a whole journal
+// foldEvents stores the events of the log's oldest rows as one run or, unless keep is set, drops
+// all the stored runs. A run's key is where it ends, in bytes, if the journal were laid end to end.
+func (db *DB) foldEvents(run []byte, keep bool) error {
+	if !keep {
 		return db.exec("DELETE FROM journal")
 	}
-	var run []byte
-	err := db.eachLogRow(blocks, func(records []byte) {
-		for _, r := range recordsIn(records) {
-			if r.kind() == eventKind {
-				run = append(run, r.value()...)
-			}
-		}
-	})
-	if err != nil || len(run) == 0 {
-		return err
+	if len(run) == 0 {
+		return nil
 	}
 	if err := db.exec("INSERT INTO journal SELECT coalesce(max(key), 0) + ?, ? FROM journal", len(run), db.pack(run)); err != nil {
 		return err

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"bytes"
-
 	"github.com/sluice/sluice/internal/base/serial"
 	"github.com/sluice/sluice/store/storage"
 )
@@ -15,14 +13,15 @@ type index struct {
 	size, events int     // the bytes of all blocks, and of their events
 	places       [storage.RowKinds]serial.Map[place]
 	removed      [storage.RowKinds][]uint64
-	scratch      []byte
+
+	loaded     map[int][]byte // the records of blocks that were read lately, by number
+	loadedSize int
 }
 
-// block is what memory keeps of one row of the log.
+// block is what memory keeps of one row of the log. Its records are read back when they are needed.
 type block struct {
 	size, events int
-	records      []byte // those that give a row a value; nil once none is current
-	current      int
+	current      int // how many of its records give a row its current value
 }
 
 type place struct {
@@ -33,10 +32,10 @@ type place struct {
 
 // add takes the records of the log's next row.
 func (x *index) add(records []byte) {
-	number, kept := x.first+len(x.blocks), x.scratch[:0]
+	number := x.first + len(x.blocks)
 	x.blocks = append(x.blocks, block{size: len(records)})
 	b := &x.blocks[len(x.blocks)-1]
-	for _, r := range recordsIn(records) {
+	for offset, r := range recordsIn(records) {
 		if r.kind() == eventKind {
 			b.events += len(r.value())
 			continue
@@ -47,8 +46,7 @@ func (x *index) add(records []byte) {
 			before = x.supersede(places, key)
 		}
 		if len(r.value()) > 0 {
-			places.Put(key, place{number, uint32(len(kept)), r.isNew() || before.isNew})
-			kept = append(kept, r...)
+			places.Put(key, place{number, uint32(offset), r.isNew() || before.isNew})
 			b.current++
 			continue
 		}
@@ -57,10 +55,6 @@ func (x *index) add(records []byte) {
 			x.removed[r.kind()] = append(x.removed[r.kind()], key)
 		}
 	}
-	x.scratch = kept
-	if b.current > 0 {
-		b.records = bytes.Clone(kept)
-	}
 	x.size, x.events = x.size+b.size, x.events+b.events
 }
 
@@ -68,10 +62,7 @@ func (x *index) add(records []byte) {
 func (x *index) supersede(places *serial.Map[place], key uint64) place {
 	p, ok := places.Get(key)
 	if ok {
-		b := &x.blocks[p.block-x.first]
-		if b.current--; b.current == 0 {
-			b.records = nil
-		}
+		x.blocks[p.block-x.first].current--
 	}
 	return p
 }
@@ -84,30 +75,27 @@ func (x *index) removals() (n int) {
 	return n
 }
 
-// value returns a row's value, or nil if the log has none.
-func (x *index) value(kind storage.RowKind, key uint64) []byte {
-	p, ok := x.places[kind].Get(key)
-	if !ok {
-		return nil
+// oldest returns how many of the oldest blocks make size bytes or just over, and their sum.
+func (x *index) oldest(size int) (n int, sum block) {
+	for ; sum.size < size && n < len(x.blocks); n++ {
+		b := x.blocks[n]
+		sum = block{sum.size + b.size, sum.events + b.events, sum.current + b.current}
 	}
-	return firstRecord(x.blocks[p.block-x.first].records[p.offset:]).value()
+	return n, sum
 }
 
-// takeOldest forgets the oldest blocks, size bytes of them or just over. It
-// returns how many they were, and their records that were current, by kind.
-func (x *index) takeOldest(size int) (blocks int, current [storage.RowKinds][]record) {
-	for ; size > 0 && len(x.blocks) > 0; blocks++ {
-		b := x.blocks[0]
-		for offset, r := range recordsIn(b.records) {
-			places := &x.places[r.kind()]
-			if p, ok := places.Get(r.key()); ok && p.block == x.first && int(p.offset) == offset {
-				places.Delete(r.key())
-				current[r.kind()] = append(current[r.kind()], r)
-			}
-		}
-		x.blocks[0] = block{}
-		x.blocks, x.first = x.blocks[1:], x.first+1
-		size, x.size, x.events = size-b.size, x.size-b.size, x.events-b.events
+// take forgets where a record is, and reports whether it was current. Block counts from the oldest.
+func (x *index) take(block, offset int, r record) (current bool) {
+	places := &x.places[r.kind()]
+	p, ok := places.Get(r.key())
+	if current = ok && p.block == x.first+block && int(p.offset) == offset; current {
+		places.Delete(r.key())
 	}
-	return blocks, current
+	return current
+}
+
+// dropOldest forgets the blocks that oldest returned.
+func (x *index) dropOldest(n int, sum block) {
+	x.blocks, x.first = x.blocks[n:], x.first+n
+	x.size, x.events = x.size-sum.size, x.events-sum.events
 }

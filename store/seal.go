@@ -122,14 +122,16 @@ func (db *DB) unpack(stored []byte) ([]byte, error) {
 	return value, nil
 }
 
-// eachLogRow gives use the records of each of the log's oldest n rows, or of all if n is -1.
-func (db *DB) eachLogRow(n int, use func(records []byte)) error {
-	return eachKeyed(db, "SELECT key, value FROM log ORDER BY key LIMIT ?", func(_ int64, stored []byte) error {
+// eachLogRow gives use the records of n rows of the log, or of all if n is -1, after
+// skipping the oldest ones. The records are use's to keep.
+func (db *DB) eachLogRow(skip, n int, use func(records []byte)) error {
+	const query = "SELECT key, value FROM log WHERE key >= (SELECT min(key) FROM log) + ? ORDER BY key LIMIT ?"
+	return eachKeyed(db, query, func(_ int64, stored []byte) error {
 		records, err := db.unpack(stored)
 		if err != nil || !wellFormed(records) {
 			return cmp.Or(err, errDamaged)
 		}
 		use(records)
 		return nil
-	}, n)
+	}, skip, n)
 }

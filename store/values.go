@@ -51,7 +51,11 @@ func isUnread(v storage.Value) bool { return v.Encoded == nil && v.Damage == nil
 // lookUp sets the value of each key that the log or the table has.
 func (db *DB) lookUp(kind storage.RowKind, keys []uint64, values []storage.Value) error {
 	for i, key := range keys {
-		values[i] = storage.Value{Encoded: db.index.value(kind, key)}
+		encoded, err := db.loggedValue(kind, key)
+		if err != nil {
+			return err
+		}
+		values[i] = storage.Value{Encoded: encoded}
 	}
 	if !slices.ContainsFunc(values, isUnread) {
 		return nil
@@ -78,4 +82,30 @@ func (db *DB) lookUp(kind storage.RowKind, keys []uint64, values []storage.Value
 		}
 	}
 	return nil
+}
+
+// loadedLimit bounds the blocks of the log that stay in memory once they have been read.
+const loadedLimit = 16 * blockSize
+
+// loggedValue returns a row's value, or nil if the log has none.
+func (db *DB) loggedValue(kind storage.RowKind, key uint64) ([]byte, error) {
+	x := db.index
+	p, ok := x.places[kind].Get(key)
+	if !ok {
+		return nil, nil
+	}
+	records := x.loaded[p.block]
+	if records == nil {
+		if err := db.eachLogRow(p.block-x.first, 1, func(read []byte) { records = read }); err != nil {
+			return nil, err
+		}
+		if len(records) != x.blocks[p.block-x.first].size {
+			return nil, errDamaged
+		}
+		if x.loaded == nil || x.loadedSize > loadedLimit {
+			x.loaded, x.loadedSize = map[int][]byte{}, 0
+		}
+		x.loaded[p.block], x.loadedSize = records, x.loadedSize+len(records)
+	}
+	return firstRecord(records[p.offset:]).value(), nil
 }

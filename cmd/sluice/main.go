@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/base/headroom"
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/project"
 )
@@ -22,6 +23,7 @@ var version string
 func main() { os.Exit(execute()) }
 
 func execute() (status int) {
+	headroom.Limit()
 	root := newRoot()
 	// Cobra reports bad flags and arguments before it gets this far.
 	started := false

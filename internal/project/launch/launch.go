@@ -143,7 +143,7 @@ func (l *Launch) dryRun(ctx context.Context) error {
 	defer server.Close()
 	inputs := slices.Clone(l.Inputs)
 	if err = address(server, inputs); err == nil {
-		err = send(ctx, server, inputs)
+		err = checkMessages(ctx, server, inputs)
 	}
 	if awserr.CodeOf(err) != awserr.ResourceNotFound { // the directory or the seed file may have that destination
 		return err

@@ -57,8 +57,8 @@ func address(server *sluice.Server, inputs []feed.Input) error {
 	return nil
 }
 
-// send asks whether a server would refuse any message of the inputs, and sends none.
-func send(ctx context.Context, server *sluice.Server, inputs []feed.Input) error {
+// checkMessages asks whether a server would refuse any message of the inputs, and sends none.
+func checkMessages(ctx context.Context, server *sluice.Server, inputs []feed.Input) error {
 	for _, in := range inputs {
 		if err := in.Check(ctx, senderOf(server).Send); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (l *Launch) StartSending(ctx context.Context, onSent func(SentMessage)) (*S
 func (l *Launch) startSending(ctx context.Context, onSent func(SentMessage), most int) (*Sending, error) {
 	s := &Sending{server: l.Server, sender: senderOf(l.Server), logger: l.Options.Logger, inputs: l.Inputs, onSent: onSent}
 	l.Inputs = nil
-	if err := send(ctx, l.Server, s.inputs); err != nil {
+	if err := checkMessages(ctx, l.Server, s.inputs); err != nil {
 		return nil, err
 	}
 	if len(s.inputs) > 1 {
