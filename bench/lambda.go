@@ -3,12 +3,22 @@ package main
 import (
 	"fmt"
 	"net"
+	"os/exec"
+	"path/filepath"
 	"time"
 )
 
 // function is the name under which a server runs ./bench/handler. A queue of the same
 // name feeds it in batches of 10.
 const function = "handler"
+
+func buildHandler(dir string) (path string, _ error) {
+	path = filepath.Join(dir, function)
+	if out, err := exec.Command("go", "build", "-o", path, "./bench/handler").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the handler, from the repository's root: %w\n%s", err, out)
+	}
+	return path, nil
+}
 
 func mappedQueue(c *client) (string, error) {
 	out, err := c.sqs("GetQueueUrl", call{QueueName: function})
@@ -28,20 +38,28 @@ func (l load) throughHandler(addr string) (float64, error) {
 	if err := l.fill(addr, queueURL, 0, l.messages); err != nil {
 		return 0, err
 	}
+	err = awaitEmpty(addr, queueURL)
+	return float64(l.messages) / time.Since(start).Seconds(), err
+}
+
+// awaitEmpty waits until every message of a queue has been deleted.
+func awaitEmpty(addr, queueURL string) error {
+	c := client{addr: addr}
+	defer c.close()
 	// A batch that failed would stay in flight long enough to count as a stall.
 	counts := []string{"ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"}
 	for left, leftAt := "", time.Now(); left != "0 0"; time.Sleep(5 * time.Millisecond) {
 		out, err := c.sqs("GetQueueAttributes", call{QueueURL: queueURL, AttributeNames: counts})
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if now := out.Attributes[counts[0]] + " " + out.Attributes[counts[1]]; now != left {
 			left, leftAt = now, time.Now()
 		} else if time.Since(leftAt) > stall/2 {
-			return 0, fmt.Errorf("the mapping stalled, with these numbers of messages visible and in flight: %s", left)
+			return fmt.Errorf("the mapping stalled, with these numbers of messages visible and in flight: %s", left)
 		}
 	}
-	return float64(l.messages) / time.Since(start).Seconds(), nil
+	return nil
 }
 
 // toHandler returns the median milliseconds from a send to the handler.

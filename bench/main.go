@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -58,6 +57,7 @@ func benchmarks(binary, handler string) []benchmark {
 		{"bodies of 64 KB", messages, sqs, false, load{messages: 2000, batch: 10, size: 64_000}.lifecycles},
 		{"send to long poll", "ms", sqs, false, toLongPoll},
 		{"item calls", "calls/s", dynamoDB, false, itemCalls},
+		{"worker, 20 ms away", messages, freshServer, false, fresh(throughWorker)},
 		{"start to ready", "ms", freshServer, false, fresh(startup)},
 		{"idle memory", "MB", freshServer, false, fresh(idleMemory)},
 		{"memory of run, 500,000", "MB", freshServer, false, ofRun(load{messages: 500_000, size: 250})},
@@ -113,9 +113,9 @@ func run(binary string, peers map[kind][]peer, rounds int, wanted func(benchmark
 		return err
 	}
 	defer os.RemoveAll(dir)
-	handler := filepath.Join(dir, function)
-	if out, err := exec.Command("go", "build", "-o", handler, "./bench/handler").CombinedOutput(); err != nil {
-		return fmt.Errorf("build the handler, from the repository's root: %w\n%s", err, out)
+	handler, err := buildHandler(dir)
+	if err != nil {
+		return err
 	}
 	durable, err := serve(binary, handler, "--data", filepath.Join(dir, "data"))
 	if err != nil {
