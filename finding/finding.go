@@ -52,6 +52,7 @@ const (
 	RecursiveLoop         Code = "recursive-loop"
 	ServiceRefused        Code = "service-refused"
 	CallAfterInvocation   Code = "call-after-invocation"
+	CallsRepeated         Code = "calls-repeated"
 	ClockAhead            Code = "clock-ahead"
 	DeliveryDenied        Code = "delivery-denied"
 	SendDeduplicated      Code = "send-deduplicated"

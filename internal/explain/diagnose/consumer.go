@@ -98,6 +98,8 @@ type incidents struct {
 
 	deletedEarly sample
 
+	repeated repeatedWrites
+
 	outcomes outcomes // of the messages that have left the queue
 }
 

@@ -34,9 +34,10 @@ type Examiner struct {
 	consumers map[subjectID]*consumer
 	latest    *consumer // of the last event, and so probably of the next
 	calls     map[call]bool
-	refused   map[string]*refusedCalls // by function
-	late      map[string]*lateCalls    // by function
-	deletions int                      // how many queues have been deleted
+	refused   map[string]*refusedCalls   // by function
+	late      map[string]*lateCalls      // by function
+	writes    map[string][]*journal.Call // by the request id of an invocation that has no answer yet
+	deletions int                        // how many queues have been deleted
 
 	missed       int // events that the journal dropped before they were read
 	missedBefore time.Time

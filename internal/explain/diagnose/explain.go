@@ -46,7 +46,8 @@ func (r *report) explain(x *Examiner) {
 		for _, run := range []func(){
 			check.failuresIgnored, check.deletedBeforeDone, check.duplicateByVisibility, check.duplicateAtLeastOnce,
 			check.serviceRefused, check.clockAhead, check.throttledToDLQ, check.healthyDeadLettered, check.neverDeleted, check.poisonMessage, check.badBatchResponse,
-			check.functionTimeout, check.neverStarted, check.fifoOrderBroken, check.recursiveLoop, check.staleHandle, check.reportFailuresNeeded,
+			check.functionTimeout, check.neverStarted, check.fifoOrderBroken, check.recursiveLoop, check.staleHandle,
+			check.callsRepeated, check.reportFailuresNeeded,
 		} {
 			run()
 		}

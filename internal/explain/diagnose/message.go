@@ -35,6 +35,8 @@ type message struct {
 	role       failureRole // its role in the latest failure
 	localCause localCause  // the local cause of that failure
 
+	failedWrites *batchWrites // of the latest batch that made writes and failed it
+
 	ahead       *message // the one before it in its FIFO group, if they were received together
 	overtakenBy string
 

@@ -15,7 +15,7 @@ func (x *Examiner) Observe(e journal.Event) {
 	defer x.mu.Unlock()
 	if x.sources == nil {
 		x.sources, x.consumers, x.calls = map[string]*source{}, map[subjectID]*consumer{}, map[call]bool{}
-		x.refused, x.late = map[string]*refusedCalls{}, map[string]*lateCalls{}
+		x.refused, x.late, x.writes = map[string]*refusedCalls{}, map[string]*lateCalls{}, map[string][]*journal.Call{}
 	}
 	switch e.Kind {
 	case journal.Sent:
@@ -29,7 +29,11 @@ func (x *Examiner) Observe(e journal.Event) {
 		x.consumer(&e).started(&e)
 	case journal.InvocationEnded:
 		x.consumer(&e).ended(&e, x.refused[e.Function])
+		if e.Mapping == "" {
+			delete(x.writes, e.RequestID)
+		}
 	case journal.BatchAnswered:
+		x.consumer(&e).compareWrites(&e, x.takeWrites(e.RequestID))
 		x.consumer(&e).answered(&e)
 	case journal.InvocationOverran:
 		c := x.consumer(&e)
@@ -47,6 +51,7 @@ func (x *Examiner) Observe(e journal.Event) {
 	case journal.Called:
 		x.calls[call{e.Function, e.Detail, e.Target}] = true
 	case journal.CallMade:
+		x.noteWrite(&e)
 		x.callMade(&e)
 	case journal.CallRefused:
 		x.callMade(&e)

@@ -61,7 +61,7 @@ func (c *consumer) failed(e *journal.Event, run endedRun) {
 		c.lastError, why = cmp.Or(run.ErrorMessage, run.ErrorType), c.countFailure(run)
 		// If the error names some messages of the batch, the others are not at fault.
 		for i := range e.Messages {
-			if strings.Contains(run.ErrorMessage, e.Messages[i].ID) {
+			if namesMessage(run.ErrorMessage, e.Messages[i].ID) {
 				shared = failedForAnother
 			}
 		}
@@ -69,7 +69,7 @@ func (c *consumer) failed(e *journal.Event, run endedRun) {
 	for i := range e.Messages {
 		m := c.message(e.Messages[i].ID)
 		switch {
-		case shared == failedInBatch && len(e.Messages) == 1, shared == failedForAnother && strings.Contains(run.ErrorMessage, m.id):
+		case shared == failedInBatch && len(e.Messages) == 1, shared == failedForAnother && namesMessage(run.ErrorMessage, m.id):
 			m.fail(failedItself)
 		case shared == timedOut:
 			c.timedOut.addOnce(m.id)
@@ -79,6 +79,13 @@ func (c *consumer) failed(e *journal.Event, run endedRun) {
 		}
 		c.setLocalCause(m, why)
 	}
+}
+
+// namesMessage reports whether an error holds a message's id. A replayed message
+// may have an id as short as "1", which any error could hold by chance.
+func namesMessage(errorMessage, id string) bool {
+	const distinctive = 8
+	return len(id) >= distinctive && strings.Contains(errorMessage, id)
 }
 
 // localCauseOfListed returns the local cause, if any, of the failures that a response lists.
