@@ -47,6 +47,10 @@ const (
 	DeliveryDenied Kind = "delivery-denied"
 )
 
+// Unmatched is the event of a topic, Target, whose subscriptions all filtered out some
+// messages. No queue got them. Each has the topic's id for it, its Body, Size and Group.
+const Unmatched Kind = "unmatched"
+
 // Events of a mapping. Each has Queue, Function and Mapping.
 const (
 	// Filtered messages matched no filter, and are about to be deleted.
@@ -104,7 +108,7 @@ const (
 // Kinds lists every Kind.
 var Kinds = []Kind{
 	Sent, Deduplicated, Received, ReceivedNothing, VisibilityChanged, VisibilityExpired, Deleted, DeleteMissed,
-	DeadLettered, Redriven, RetentionExpired, Discarded, Purged, GivenUp, Damaged, DeliveryDenied,
+	DeadLettered, Redriven, RetentionExpired, Discarded, Purged, GivenUp, Damaged, DeliveryDenied, Unmatched,
 	Filtered, BatchAnswered, BatchAbandoned,
 	InvocationStarted, InvocationEnded, InvocationOverran, Throttled, RecursionStopped, AsyncQueued, AsyncDropped,
 	AsyncUndelivered, Called, CallMade, CallRefused, Skipped, Restarted,

@@ -14,17 +14,18 @@ type DeliveryError = delivery.Error
 
 func (t *Topic) source() delivery.Source { return delivery.Source{ARN: t.arn, Account: t.id.Account} }
 
-// deliver gives each subscription the notifications that it wants. It fails
-// only if the store does.
+// deliver gives each subscription the notifications that it wants, and marks
+// those that none wants. It fails only if the store does.
 func (t *Topic) deliver(ctx context.Context, settings *settings, notifications []notification) error {
+	for i := range notifications {
+		notifications[i].Unmatched = true
+	}
 	for _, sub := range t.subscribers() {
 		var items []*delivery.Item
 		for i := range notifications {
 			if n := &notifications[i]; sub.matchesFilter(&n.Message) {
-				items = append(items, &delivery.Item{
-					Message:  t.render(n, sub, settings),
-					Original: journal.Message{ID: n.ID, Group: n.GroupID, Body: n.Body, Size: n.size()},
-				})
+				n.Unmatched = false
+				items = append(items, &delivery.Item{Message: t.render(n, sub, settings), Original: n.original()})
 			}
 		}
 		route := delivery.Route{From: t.source(), To: sub.Queue, DeadLetter: sub.deadLetter}
@@ -32,7 +33,19 @@ func (t *Topic) deliver(ctx context.Context, settings *settings, notifications [
 			return err
 		}
 	}
+	var unmatched []journal.Message
+	for i := range notifications {
+		if n := &notifications[i]; n.Unmatched {
+			unmatched = append(unmatched, n.original())
+		}
+	}
+	t.service.sender.RecordUnmatched(ctx, t.source(), unmatched)
 	return nil
+}
+
+// original returns the message as the journal names it.
+func (n *notification) original() journal.Message {
+	return journal.Message{ID: n.ID, Group: n.GroupID, Body: n.Body, Size: n.size()}
 }
 
 // CheckDelivery returns a [*DeliveryError] if the topic cannot send to a queue.

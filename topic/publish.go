@@ -46,12 +46,14 @@ type Published struct {
 	SequenceNumber string `json:"sequence_number"` // FIFO only
 	// Duplicate says that the topic dropped the message as a repeat.
 	Duplicate bool `json:"-"`
+	// Unmatched says that no subscription wanted the message, so no queue got it.
+	Unmatched bool `json:"-"`
 }
 
 // notification is an accepted message on its way to the queues.
 type notification struct {
 	Message
-	Published
+	*Published
 	at time.Time
 }
 
@@ -155,7 +157,7 @@ func (t *Topic) publish(ctx context.Context, accepted []*Message) ([]Published, 
 			published[i].SequenceNumber = strconv.FormatUint(t.sequence, 10)
 			firstSeen[key] = published[i]
 		}
-		notifications = append(notifications, notification{*m, published[i], now})
+		notifications = append(notifications, notification{*m, &published[i], now})
 	}
 	if err := t.deliver(ctx, settings, notifications); err != nil {
 		return published, err

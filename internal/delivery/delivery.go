@@ -174,13 +174,31 @@ func (s *Sender) GiveUp(ctx context.Context, route Route, cause *Error, items ..
 		}
 	}
 	for _, item := range items {
-		m := item.Original
-		// The body is cloned, or a subscriber that keeps its start would keep all of it.
-		m.Body, m.NewID = strings.Clone(strings.ToValidUTF8(m.Body[:min(len(m.Body), journal.MaxBody)], "")), item.queuedAs
+		m := withShortBody(item.Original)
+		m.NewID = item.queuedAs
 		e.Messages = append(e.Messages, m)
 	}
 	s.Journal.Record(e)
 	s.Logger.Warn("a message could not be delivered",
 		"from", arn.Name(route.From.ARN), "to", arn.Name(route.To), "messages", len(items), "reason", e.Detail)
 	return nil
+}
+
+// RecordUnmatched records messages that a source had no destination for.
+func (s *Sender) RecordUnmatched(ctx context.Context, from Source, messages []journal.Message) {
+	if len(messages) == 0 {
+		return
+	}
+	e := journal.Event{Kind: journal.Unmatched, Time: s.Clock.Now(), Actor: journal.ActorOf(ctx), Target: from.ARN}
+	for _, m := range messages {
+		e.Messages = append(e.Messages, withShortBody(m))
+	}
+	s.Journal.Record(e)
+}
+
+// withShortBody cuts a message's body to what the journal keeps. The body is cloned,
+// or a subscriber that keeps its start would keep all of it.
+func withShortBody(m journal.Message) journal.Message {
+	m.Body = strings.Clone(strings.ToValidUTF8(m.Body[:min(len(m.Body), journal.MaxBody)], ""))
+	return m
 }

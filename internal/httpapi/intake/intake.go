@@ -63,7 +63,7 @@ type Sent struct {
 	Duplicates int `json:"duplicates,omitempty"`
 	// Renamed is how many messages came with an id and were given another.
 	Renamed int `json:"renamed,omitempty"`
-	// Unmatched is how many events matched no rule of their bus.
+	// Unmatched is how many matched no rule of their bus, or no subscription of their topic.
 	Unmatched int `json:"unmatched,omitempty"`
 	// Key is that of the object that was uploaded.
 	Key string `json:"key,omitempty"`
@@ -173,6 +173,9 @@ func (r Request) publish(ctx context.Context, t *topic.Topic, messages []queue.S
 	answers, err := t.PublishAll(ctx, notifications)
 	for _, answer := range answers {
 		sent.add(r, answer.ID, answer.Duplicate)
+		if answer.Unmatched {
+			sent.Unmatched++
+		}
 	}
 	return sent, err
 }

@@ -21,7 +21,9 @@ func (s Sent) WriteText(w io.Writer) {
 		what = s.IDs[0]
 	}
 	fmt.Fprintf(w, "Sent %s to %s.\n", what, strings.TrimPrefix(arn.Name(s.To), "event-bus/"))
-	if s.Unmatched > 0 {
+	if to, _ := arn.Parse(s.To); s.Unmatched > 0 && to.Service == "sns" {
+		fmt.Fprintf(w, "No subscription matched %s.\n", prose.Count(s.Unmatched, "message"))
+	} else if s.Unmatched > 0 {
 		fmt.Fprintf(w, "No rule matched %s.\n", prose.Count(s.Unmatched, "event"))
 	}
 	if s.Renamed > 0 {
