@@ -2,8 +2,10 @@ package sluice
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/httpapi/web"
 )
 
@@ -14,10 +16,18 @@ func (s *Server) inspection() web.Server {
 		Region: s.options.Region, Account: s.options.Account, Resolve: s.Resolve, ShortNames: s.shortNames, Doctor: s.doctor, Settings: s.settings,
 		Services: s.services(),
 		Advance: func(ctx context.Context, d time.Duration, force bool) (time.Duration, error) {
-			return s.Advance(ctx, d, SkipOptions{Force: force})
+			return withCode(s.Advance(ctx, d, SkipOptions{Force: force}))
 		},
 		Drain: func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error) {
-			return s.Drain(ctx, SkipOptions{Force: force, MaxDeliveries: maxDeliveries})
+			return withCode(s.Drain(ctx, SkipOptions{Force: force, MaxDeliveries: maxDeliveries}))
 		},
 	}
+}
+
+// withCode gives an ErrRetention the code by which package web knows it.
+func withCode(skipped time.Duration, err error) (time.Duration, error) {
+	if errors.Is(err, ErrRetention) {
+		err = awserr.New(web.RetentionEnds, "%v", err)
+	}
+	return skipped, err
 }

@@ -76,6 +76,21 @@ func ShortNames(projects ...*Project) prose.ShortNames {
 		for _, f := range p.Functions {
 			add(f.Origin, "FunctionName", f.Name)
 		}
+		for _, t := range p.Tables {
+			add(t.Origin, "TableName", t.Name)
+		}
+		for _, b := range p.Buckets {
+			add(b.Origin, "BucketName", b.Name)
+		}
+		for _, parameter := range p.SSMParameters {
+			add(parameter.Origin, "Name", parameter.Name)
+		}
+		for _, s := range p.Secrets {
+			add(s.Origin, "Name", s.Name)
+		}
+		for _, r := range p.Rules {
+			add(r.Origin, "Name", r.Name)
+		}
 	}
 	return names
 }

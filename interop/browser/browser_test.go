@@ -141,3 +141,16 @@ func (b *browser) doubleClick(selector, text string, settle func()) {
 	settle()
 	run(b, "click "+text+" again", chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 }
+
+// choose picks the option with some text in the list with a name.
+func (b *browser) choose(name, text string) {
+	b.t.Helper()
+	b.with(fmt.Sprintf("[name=%s] option", name), text, `e.selected = true; e.parentElement.dispatchEvent(new Event("change"))`)
+}
+
+// valueOf returns what the field with a name has.
+func (b *browser) valueOf(name string) string {
+	b.t.Helper()
+	b.see(fmt.Sprintf("[name=%s]", name), "")
+	return eval[string](b, `document.querySelector("[name=%s]").value`, name)
+}

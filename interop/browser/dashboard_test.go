@@ -326,7 +326,7 @@ func TestQueuesOfOneNameAreShownWithTheirRegions(t *testing.T) {
 	b := launch(t)
 	b.open(s.URL() + "/ui/")
 	b.see(".flow", "orders (us-east-1)")
-	equal(t, "mappings drawn", eval[int](b, `document.querySelectorAll(".flow a.arrow").length`), 1)
+	equal(t, "mappings drawn", eval[int](b, `document.querySelectorAll(".flow .edge.mapping").length`), 1)
 	b.press("#nav a", "orders (eu-west-1)")
 	b.see(".messages", "from abroad")
 }

@@ -43,13 +43,22 @@ func TestScreenshot(t *testing.T) {
 	}
 	dead := webtest.Get[web.Messages](s, "queues/orders-dlq/messages").Messages[0].ID
 	run := webtest.Get[web.Invocations](s, "functions/orders/invocations").Invocations[1].RequestID
-	for name, path := range map[string]string{
-		"overview": "", "timeline": "timeline", "trace": "trace?message=" + slow, "experiment": "experiment",
-		"queue": "queues/orders-dlq?open=" + dead, "function": "functions/orders?open=" + run, "empty": "queues/orders",
+	shop, loop := webtest.StartShop(t), startLoop(t)
+	shop.Send("orders", "order-1", "order-2", "order-1")
+	loop.Send("app-in-1A2B", "start")
+	shop.Drain()
+	loop.Drain()
+	scene, data := s.URL()+"/ui/", shop.URL()+"/ui/"
+	for name, address := range map[string]string{
+		"overview": scene, "timeline": scene + "timeline", "trace": scene + "trace?message=" + slow, "experiment": scene + "experiment",
+		"queue": scene + "queues/orders-dlq?open=" + dead, "function": scene + "functions/orders?open=" + run, "empty": scene + "queues/orders",
+		"overview-data": data, "overview-loop": loop.URL(), "overview-crowd": startCrowd(t).URL(), "overview-empty": start(t, sluice.Stack{}).URL(),
+		"table": data + `tables/ledger?open={"id":"order-1"}`, "bucket": data + "buckets/receipts?open=last.txt",
+		"bus": data + "buses/billing?open=placed", "parameters": data + "parameters?open=/shop/token",
 	} {
 		for _, width := range []int64{1280, 390} {
 			for _, scheme := range []string{"light", "dark"} {
-				b.photograph(s.URL()+"/ui/"+path, filepath.Join(*gallery, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), width, 1, scheme)
+				b.photograph(address, filepath.Join(*gallery, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), width, 1, scheme)
 			}
 		}
 	}
@@ -66,7 +75,7 @@ func (b *browser) photograph(url, file string, width int64, scale float64, schem
 	}
 	resize(600)
 	b.open(url)
-	b.see("h1", "")
+	b.see("h1, .empty", "")
 	resize(eval[int64](b, "document.documentElement.scrollHeight"))
 	must(b.t, os.WriteFile(file, run(b, "take "+file, chromedp.CaptureScreenshot()), 0o644))
 }

@@ -60,7 +60,7 @@ func TestStatusDescribesTheStackWithoutItsEnvironment(t *testing.T) {
 		Name: "orders", ARN: "arn:aws:sqs:us-east-1:123456789012:orders", Visibility: 120, Retention: 345600,
 		DLQ: "orders-dlq", MaxReceive: 5, Counts: queue.Counts{Visible: 1, InFlight: 1},
 	})
-	equal(t, "functions", status.Functions, []web.Function{{Name: "orders", Runtime: "provided.al2023", Timeout: 20, HasCode: true}})
+	equal(t, "functions", status.Functions, []web.Function{{Name: "orders", ARN: "arn:aws:lambda:us-east-1:123456789012:function:orders", Runtime: "provided.al2023", Timeout: 20, HasCode: true}})
 	if m := status.Mappings[0]; m.Queue != "orders" || m.Function != "orders" || m.Enabled || m.BatchSize != 1 {
 		t.Errorf("mapping = %+v", m)
 	}
@@ -139,10 +139,10 @@ func TestSettingsCanBeMadeUnsoundAndTheDoctorSaysSo(t *testing.T) {
 	s := webtest.Start(t, still(), webtest.Orders(webtest.RefusePoison))
 	equal(t, "findings before", webtest.Get[web.Findings](s, "findings").Findings, []diagnose.Finding{})
 
-	equal(t, "visibility", webtest.Call[web.Queue](s, http.MethodPatch, "queues/orders", web.QueueChange{Visibility: new(int32(0))}).Visibility, 0)
-	equal(t, "timeout", webtest.Call[web.Function](s, http.MethodPatch, "functions/orders", web.FunctionChange{Timeout: new(int32(7))}).Timeout, 7)
+	equal(t, "visibility", webtest.Call[web.Queue](s, http.MethodPatch, "queues/orders", web.QueueChange{Visibility: new(0)}).Visibility, 0)
+	equal(t, "timeout", webtest.Call[web.Function](s, http.MethodPatch, "functions/orders", web.FunctionChange{Timeout: new(7)}).Timeout, 7)
 	m := webtest.Call[web.Mapping](s, http.MethodPatch, "mappings/"+webtest.Get[web.Status](s, "status").Mappings[0].UUID,
-		web.MappingChange{BatchSize: new(50), BatchWindow: new(int32(2))})
+		web.MappingChange{BatchSize: new(50), BatchWindow: new(2)})
 	if m.BatchSize != 50 || m.BatchWindow != 2 || !m.Enabled {
 		t.Errorf("mapping = %+v", m)
 	}
@@ -271,13 +271,16 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 		{"DELETE queues/orders/messages/", "", 404, "no DELETE"},
 		{"POST queues/orders/redrive", "", 400, "redrive orders-dlq"},
 		{"GET queues/orders-dlq/redrive", "", 404, "never been redriven"},
-		{"PATCH queues/orders", `{"visibility":43201}`, 400, "VisibilityTimeout"},
+		{"PATCH queues/orders", `{"visibility":43201}`, 400, "is 43201 seconds; give from 0 to 43200"},
 		{"PATCH queues/orders", `{"visibility":1.5}`, 400, "visibility"},
 		{"PATCH queues/orders", `{"visibilty":1}`, 400, `unknown field "visibilty"`},
-		{"PATCH functions/orders", `{"timeout":0}`, 400, "1 second or more"},
+		{"PATCH functions/orders", `{"timeout":0}`, 400, "from 1 to 1800"},
 		{"PATCH functions/orders", `{"timeout":-1}`, 400, "timeout"},
+		{"PATCH functions/orders", `{"timeout":99999999999}`, 400, "from 1 to 1800"},
+		{"PATCH " + mapping, `{"batch_window":301}`, 400, "from 0 to 300"},
+		{"GET writes", "", 400, "give a resource"},
 		{"PATCH functions/missing", `{"timeout":1}`, 404, "missing"},
-		{"PATCH " + mapping, `{"batch_size":0}`, 400, "1 or more"},
+		{"PATCH " + mapping, `{"batch_size":0}`, 400, "from 1 to 10000"},
 		{"PATCH " + mapping, `{"batch_size":11}`, 400, "batch window"},
 		{"GET functions/missing/invocations", "", 404, "missing"},
 		{"GET functions/orders/invocations/old", "", 404, "not kept"},

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/services/dynamodb"
+	"github.com/sluice/sluice/internal/services/dynamodb/attr"
 	"github.com/sluice/sluice/internal/services/s3"
 )
 
@@ -42,27 +44,74 @@ func (s Server) kinds(r *http.Request, _ none) (Kinds, error) {
 	return Kinds{notQueue == nil, notTable == nil, notBucket == nil}, nil
 }
 
-// pageSize returns how many items or objects a request asks for, if their service is here.
-func (s Server) pageSize(r *http.Request, service string) (int, error) {
+// checkBuiltIn refuses to show a service, given by its signing name, that handlers do not see.
+func (s Server) checkBuiltIn(service string) error {
 	if s.Services.Forwarded(service) {
-		return 0, awserr.Invalid("the calls of %s go to another emulator, so its data is there; list it with an AWS client", service)
+		return awserr.Invalid("the calls of %s go to another emulator, so its data is there; list it with an AWS client", service)
 	}
-	return limit(r, 100, maxPage)
+	return nil
+}
+
+// pageSize returns how many things a request asks for, if their service is here.
+func (s Server) pageSize(r *http.Request, service string) (int, error) {
+	wanted, err := limit(r, 100, maxPage)
+	return wanted, cmp.Or(s.checkBuiltIn(service), err)
+}
+
+// searchDeadline returns a function that reports whether a search that starts now must pause.
+func (s Server) searchDeadline() func() bool {
+	deadline := s.Clock.Wall().Add(searchTime)
+	return func() bool { return s.Clock.Wall().After(deadline) }
+}
+
+func (s Server) browseTable(r *http.Request) (dynamodb.Page, error) {
+	wanted, err := s.pageSize(r, "dynamodb")
+	if err != nil {
+		return dynamodb.Page{}, err
+	}
+	query := r.URL.Query()
+	return s.Services.Tables.Browse(dynamodb.ID{Name: s.name(r, "table")},
+		dynamodb.BrowseOptions{Search: query.Get("contains"), After: query.Get("after"), Limit: wanted, Stop: s.searchDeadline()})
 }
 
 func (s Server) items(r *http.Request, _ none) (Contents, error) {
-	wanted, err := s.pageSize(r, "dynamodb")
-	if err != nil {
-		return Contents{}, err
+	page, err := s.browseTable(r)
+	items := convertAll(page.Items, func(item attr.Item) json.RawMessage { return json.RawMessage(item.String()) })
+	return Contents{Items: items, Next: page.Next}, err
+}
+
+// Rows is a page of a table's items for a browser, which would round their numbers if it parsed them.
+type Rows struct {
+	Rows []Row  `json:"rows"`
+	Next string `json:"next,omitempty"`
+}
+
+// Row is an item and its primary key, each as the text of its plain JSON.
+type Row struct {
+	Key  string `json:"key"`
+	Item string `json:"item,omitempty"` // empty if no item has the key
+}
+
+func (s Server) rows(r *http.Request, _ none) (Rows, error) {
+	page, err := s.browseTable(r)
+	rows := make([]Row, len(page.Items))
+	for i, item := range page.Items {
+		rows[i] = Row{page.Keys[i].String(), item.String()}
 	}
-	query := r.URL.Query()
-	page, err := s.Services.Tables.Browse(dynamodb.ID{Name: s.name(r, "table")},
-		dynamodb.BrowseOptions{Search: query.Get("contains"), After: query.Get("after"), Limit: wanted})
-	contents := Contents{Items: []json.RawMessage{}, Next: page.Next}
-	for _, item := range page.Items {
-		contents.Items = append(contents.Items, json.RawMessage(item.String()))
+	return Rows{rows, page.Next}, err
+}
+
+func (s Server) row(r *http.Request, _ none) (Row, error) {
+	row := Row{Key: r.URL.Query().Get("key")}
+	item, err := s.Services.Tables.Lookup(dynamodb.ID{Name: s.name(r, "table")}, row.Key)
+	if item != nil {
+		row.Item = item.String()
 	}
-	return contents, err
+	return row, cmp.Or(s.checkBuiltIn("dynamodb"), err)
+}
+
+func objectOf(o *s3.Object) Object {
+	return Object{o.Key, o.Size, o.Headers["Content-Type"], o.Modified}
 }
 
 func (s Server) objects(r *http.Request, _ none) (Contents, error) {
@@ -71,11 +120,8 @@ func (s Server) objects(r *http.Request, _ none) (Contents, error) {
 		return Contents{}, err
 	}
 	query := r.URL.Query()
-	page, err := s.Services.Buckets.List(s.name(r, "bucket"),
-		s3.Query{Prefix: query.Get("prefix"), Contains: query.Get("contains"), After: query.Get("after"), Limit: wanted})
-	contents := Contents{Objects: []Object{}, Next: page.Next}
-	for _, o := range page.Objects {
-		contents.Objects = append(contents.Objects, Object{o.Key, o.Size, o.Headers["Content-Type"], o.Modified})
-	}
-	return contents, err
+	page, err := s.Services.Buckets.Browse(s.name(r, "bucket"), s3.BrowseOptions{
+		Prefix: query.Get("prefix"), Search: query.Get("contains"), After: query.Get("after"), Limit: wanted, Stop: s.searchDeadline(),
+	})
+	return Contents{Objects: convertAll(page.Objects, objectOf), Next: page.Next}, err
 }

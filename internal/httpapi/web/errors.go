@@ -35,7 +35,7 @@ func refusalOf(err error) *Error {
 	switch refusal.Code {
 	case "":
 		refusal.Status = http.StatusConflict // the server's present state does not allow it
-	case awserr.ResourceNotFound, queue.QueueDoesNotExist, s3.NoSuchBucket:
+	case awserr.ResourceNotFound, queue.QueueDoesNotExist, s3.NoSuchBucket, s3.NoSuchKey:
 		refusal.Status = http.StatusNotFound
 	case awserr.TooManyRequests:
 		refusal.Status = http.StatusTooManyRequests

@@ -33,14 +33,19 @@ func handle[In, Out any](serve func(*http.Request, In) (Out, error)) http.Handle
 		} else {
 			err = awserr.Invalid("the request's body is not the JSON that %s takes: %v", r.URL.Path, err)
 		}
-		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			refusal := refusalOf(err)
-			w.WriteHeader(refusal.Status)
-			answer = refusal
-		}
-		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
+		writeAnswer(w, answer, err)
 	}
+}
+
+// writeAnswer writes err, or answer if that is nil.
+func writeAnswer(w http.ResponseWriter, answer any, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		refusal := refusalOf(err)
+		w.WriteHeader(refusal.Status)
+		answer = refusal
+	}
+	_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
 }
 
 // decode reads a body that is one JSON value, or empty.
@@ -72,8 +77,8 @@ func jsonTypeName(t reflect.Type) string {
 			return "a string of base64"
 		}
 		return "an array"
-	case reflect.Int, reflect.Int32:
-		return "a whole number in its range"
+	case reflect.Int:
+		return "a whole number of at most 18 digits"
 	case reflect.Float64:
 		return "a number"
 	}

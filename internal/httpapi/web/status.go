@@ -25,6 +25,7 @@ type Status struct {
 	Topics    []Topic    `json:"topics"`
 	Functions []Function `json:"functions"`
 	Mappings  []Mapping  `json:"mappings"`
+	Resources
 	// LogicalIDs has the logical id of each generated name, by that name.
 	LogicalIDs map[string]string `json:"logical_ids,omitempty"`
 }
@@ -50,6 +51,7 @@ type Queue struct {
 type Topic struct {
 	Name      string   `json:"name"`
 	ARN       string   `json:"arn"`
+	FIFO      bool     `json:"fifo"`
 	Queues    []string `json:"queues"` // their names
 	QueueARNs []string `json:"queue_arns"`
 }
@@ -57,6 +59,7 @@ type Topic struct {
 // Function is a function's main settings. Its environment is left out.
 type Function struct {
 	Name                string  `json:"name"`
+	ARN                 string  `json:"arn"`
 	Runtime             string  `json:"runtime"`
 	Timeout             float64 `json:"timeout"`
 	ReservedConcurrency *int    `json:"reserved_concurrency,omitempty"`
@@ -89,6 +92,7 @@ func (s Server) snapshot() Status {
 		Functions: convertAll(s.Functions.List(), functionOf),
 		Mappings:  convertAll(s.Mappings.List(), mappingOf),
 		Topics:    convertAll(s.Topics.All(), topicOf),
+		Resources: s.resources(),
 	}
 	_, status.Seq = s.Journal.Span() // last, since looking at a queue records what has come due in it
 	return status
@@ -113,7 +117,7 @@ func (s Server) queues() []Queue {
 
 func topicOf(t *topic.Topic) Topic {
 	arns := convertAll(t.Subscriptions(), func(s topic.Subscription) string { return s.Queue })
-	return Topic{Name: t.ID().Name, ARN: t.ARN(), Queues: convertAll(arns, arn.Name), QueueARNs: arns}
+	return Topic{Name: t.ID().Name, ARN: t.ARN(), FIFO: t.FIFO(), Queues: convertAll(arns, arn.Name), QueueARNs: arns}
 }
 
 // convertAll converts each element. It never returns nil, which JSON would show as null.
@@ -138,7 +142,7 @@ func queueOf(q *queue.Queue) Queue {
 
 func functionOf(f runtime.Function) Function {
 	return Function{
-		Name: f.Name, Runtime: f.Runtime, Timeout: f.Timeout.Seconds(), ReservedConcurrency: f.ReservedConcurrency,
+		Name: f.Name, ARN: f.ARN, Runtime: f.Runtime, Timeout: f.Timeout.Seconds(), ReservedConcurrency: f.ReservedConcurrency,
 		HasCode: !f.Code.IsZero(), Running: f.Running,
 	}
 }

@@ -38,13 +38,15 @@ type Server struct {
 	Resolve func(name string) string
 	// ShortNames returns the logical id of each generated name, by that name.
 	ShortNames func() prose.ShortNames
-	// Advance and Drain return how much time they skipped.
+	// Advance and Drain return how much time they skipped. If they stop short of a message's
+	// expiry, their error has the code [RetentionEnds].
 	Advance func(ctx context.Context, d time.Duration, force bool) (time.Duration, error)
 	Drain   func(ctx context.Context, maxDeliveries int, force bool) (time.Duration, error)
 	// Settings returns what the doctor examines beside the journal.
 	Settings func() diagnose.Settings
 
 	recent *recent
+	seen   *seenEdges
 }
 
 // Routes adds the dashboard and the API to r. Charts and lists of invocations
@@ -52,6 +54,8 @@ type Server struct {
 func Routes(r chi.Router, s Server) {
 	s.recent = &recent{clock: s.Clock}
 	s.Journal.Subscribe(s.recent.observe) // for as long as the journal lives
+	s.seen = &seenEdges{edges: map[seenEdge]bool{}}
+	s.Journal.Subscribe(s.seen.observe)
 	r.Route("/ui", pageRoutes)
 	r.Route("/api", func(r chi.Router) {
 		r.Use(securityHeaders)
@@ -63,17 +67,34 @@ func Routes(r chi.Router, s Server) {
 		r.Post("/advance", handle(s.advance))
 		r.Post("/drain", handle(s.drain))
 		r.Get("/drain", handle(s.waiting))
-		r.Patch("/queues/{queue}", onQueue(s, changeQueue))
-		r.Get("/names/{name}", handle(s.kinds))
-		r.Get("/tables/{table}/items", handle(s.items))
-		r.Get("/buckets/{bucket}/objects", handle(s.objects))
+		r.Patch("/queues/{queue}", onQueue(s, s.changeQueue))
 		r.Patch("/functions/{function}", handle(s.changeFunction))
 		r.Patch("/mappings/{mapping}", handle(s.changeMapping))
+		r.Patch("/settings", handle(s.changeSettings))
+		r.Get("/flow", handle(s.flow))
+		r.Get("/destination", handle(s.destination))
+		r.Get("/functions/{function}/event", handle(s.sampleEvent))
 		s.messageRoutes(r)
+		s.dataRoutes(r)
 		unknown := handle(func(r *http.Request, _ json.RawMessage) (none, error) {
 			return none{}, awserr.New(awserr.ResourceNotFound, "the API has no %s %s", r.Method, r.URL.Path)
 		})
 		r.NotFound(unknown)
 		r.MethodNotAllowed(unknown)
 	})
+}
+
+// dataRoutes adds the routes that show what handlers read and write.
+func (s Server) dataRoutes(r chi.Router) {
+	r.Get("/names/{name}", handle(s.kinds))
+	r.Get("/tables/{table}/items", handle(s.items))
+	r.Get("/tables/{table}/rows", handle(s.rows))
+	r.Get("/tables/{table}/row", handle(s.row))
+	r.Get("/buckets/{bucket}/objects", handle(s.objects))
+	r.Get("/buckets/{bucket}/object", handle(s.preview))
+	r.Get("/buckets/{bucket}/content", s.download)
+	r.Get("/buses/{bus}/rules", handle(s.rules))
+	r.Get("/parameters", handle(s.parameters))
+	r.Get("/secrets", handle(s.secrets))
+	r.Get("/writes", handle(s.writes))
 }

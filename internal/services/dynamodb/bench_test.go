@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/services/dynamodb/attr"
 )
 
-// BenchmarkSnapshot copies a table, changes one item and puts the copy back.
+// BenchmarkSnapshot copies a table and changes one item.
 func BenchmarkSnapshot(b *testing.B) {
 	for _, size := range []int{1000, 100_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
@@ -19,9 +19,8 @@ func BenchmarkSnapshot(b *testing.B) {
 			}
 			must(0, f.seed(items...))
 			for b.Loop() {
-				snapshot := must(f.Snapshot())
+				must(f.Snapshot())
 				must(0, f.Seed([]dynamodb.SeedItem{{Table: thingsID, Item: items[rand.N(size)]}}))
-				must(0, f.Restore(snapshot))
 			}
 		})
 	}

@@ -57,9 +57,6 @@ func TestServiceAgreesWithAMap(t *testing.T) {
 				case step%100 == 99:
 					m.restart()
 					m.takeSnapshot()
-				case step%40 == 39:
-					must(0, m.Restore(m.snapshot))
-					m.things = maps.Clone(m.snapshotted)
 				case step%30 == 29:
 					m.takeSnapshot()
 				case step%10 == 0:

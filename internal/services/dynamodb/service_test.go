@@ -155,6 +155,21 @@ func TestSeedIsAllOrNothing(t *testing.T) {
 	}
 }
 
+func TestASearchThatIsStoppedGoesOnWhereItLeftOff(t *testing.T) {
+	f := newFixture(t, "")
+	for i := range 100 {
+		must(0, f.seed(item(`{"p":"a","s":%d,"tens":%d}`, i, i%10)))
+	}
+	found, pages := 0, 0
+	for options := (dynamodb.BrowseOptions{Search: `"tens": 4`, Stop: func() bool { return true }}); pages == 0 || options.After != ""; pages++ {
+		page := must(f.Browse(thingsID, options))
+		found, options.After = found+len(page.Items), page.Next
+	}
+	if found != 10 || pages < 2 {
+		t.Errorf("found %d items in %d pages, want 10 in several", found, pages)
+	}
+}
+
 func TestBrowseSearchesPageByPage(t *testing.T) {
 	f := newFixture(t, "")
 	for i := range 8 {
@@ -194,35 +209,12 @@ func TestTokensAndExpiriesSurviveARestart(t *testing.T) {
 	}
 }
 
-func TestRestoreForgetsLaterTablesAndTokens(t *testing.T) {
-	f := newFixture(t, t.TempDir())
-	must(0, f.count("first"))
-	start := must(f.Snapshot())
-	for range 2 {
-		must(0, f.count("second"))
-		f.wantItems(counted(2))
-		must(f.DeleteTable(new(dynamodb.Call), new("things")))
-		must(f.Put("", "", things()))
-		must(f.Put("eu-west-1", "", things()))
-		must(0, f.Restore(start))
-	}
-	f.restart()
-	must(0, f.count("first"))
-	must(0, f.count("second"))
-	f.wantItems(counted(2))
-	if tables := must(f.Tables()); len(tables) != 1 {
-		t.Errorf("got the tables %+v", tables)
-	}
-}
-
-func TestServicesThatStartFromOneSnapshotAreCompared(t *testing.T) {
-	start := must(newFixture(t, "").Snapshot())
+func TestSnapshotsOfTwoServicesAreCompared(t *testing.T) {
 	var ends [2]*dynamodb.Snapshot
 	var services sync.WaitGroup
 	for i := range ends {
 		services.Go(func() {
 			f := newFixture(t, "")
-			must(0, f.Restore(start))
 			must(0, f.seed(item(`{"p":"a","s":1}`), item(`{"p":"a","s":2,"v":%d}`, i)))
 			ends[i] = must(f.Snapshot())
 		})
@@ -231,9 +223,6 @@ func TestServicesThatStartFromOneSnapshotAreCompared(t *testing.T) {
 	const want = `[{{us-east-1 123456789012 things} {"p":"a","s":2} {"p":"a","s":2,"v":0} {"p":"a","s":2,"v":1}}]`
 	if got := fmt.Sprint(slices.Collect(dynamodb.Changes(ends[0], ends[1]))); got != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-	if got := slices.Collect(dynamodb.Changes(new(dynamodb.Snapshot), start)); got != nil {
-		t.Errorf("the snapshot that they started from now has %v", got)
 	}
 }
 

@@ -2,7 +2,6 @@ package dynamodb
 
 import (
 	"crypto/sha256"
-	"maps"
 	"slices"
 	"time"
 
@@ -39,8 +38,6 @@ func (ts *tokens) add(t *token) {
 	}
 	ts.byID[t.ID], ts.byAge = t, append(ts.byAge, t)
 }
-
-func (ts *tokens) clone() tokens { return tokens{maps.Clone(ts.byID), slices.Clone(ts.byAge)} }
 
 func (s *Service) rememberToken(id ID, request digest) {
 	t := &token{ID: id, Digest: request, Expires: s.now.Add(tokenLifetime), serial: s.nextSerial()}

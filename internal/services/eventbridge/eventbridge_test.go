@@ -137,7 +137,6 @@ func TestPutKeepsWhatTheAPIChanged(t *testing.T) {
 	s, target := start(w, db), func(id string) eb.Target { return eb.Target{ID: id, ARN: st.FunctionARN} }
 	targets := func() []eb.Target { return st.Must(s.Rule("", "r")).Targets }
 	st.OK(s.Put(rule("", "r", target("declared"))))
-	before := s.Snapshot()
 	st.OK(s.PutTargets("", "r", []eb.Target{target("added")}))
 	st.OK(s.SetState("", "r", eb.Disabled))
 
@@ -146,9 +145,4 @@ func TestPutKeepsWhatTheAPIChanged(t *testing.T) {
 	st.Same(t, 0, st.Must(s.Emit(t.Context(), order)).Rules)
 	st.OK(s.Put(rule("", "r", target("edited"))))
 	st.Same(t, []eb.Target{target("added"), target("edited")}, targets())
-
-	st.OK(s.Restore(before))
-	s = start(w, db)
-	st.Same(t, []eb.Target{target("declared")}, targets())
-	st.Same(t, 1, st.Must(s.Emit(t.Context(), order)).Rules)
 }

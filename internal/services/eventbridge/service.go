@@ -8,7 +8,6 @@ package eventbridge
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"sync"
 
 	"github.com/sluice/sluice/awserr"
@@ -75,31 +74,4 @@ func (s *Service) change(apply func() error) error {
 		return err
 	}
 	return s.rules.Sync()
-}
-
-// Snapshot is a service's buses and rules at one instant. It never changes.
-type Snapshot struct {
-	buses ordered.View[Bus]
-	rules ordered.View[Rule]
-}
-
-// Snapshot copies the state in constant time.
-func (s *Service) Snapshot() Snapshot {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Snapshot{s.buses.Snapshot(), s.rules.Snapshot()}
-}
-
-// Restore puts back a snapshot, as often as is wanted.
-func (s *Service) Restore(snapshot Snapshot) error {
-	return s.change(func() error {
-		s.buses.Restore(snapshot.buses)
-		s.rules.Restore(snapshot.rules)
-		return nil
-	})
-}
-
-// Changes yields the rules that were written from before to after.
-func Changes(before, after Snapshot) iter.Seq[ordered.Change[Rule]] {
-	return ordered.Changes(before.rules, after.rules)
 }

@@ -121,18 +121,6 @@ func (m *Map[T]) Sync() error { return m.table.Sync() }
 // Snapshot returns a view that later changes do not reach.
 func (m *Map[T]) Snapshot() View[T] { return View[T]{m.tree.Clone()} }
 
-// Restore makes the map what it was at a snapshot, writing only the differences.
-func (m *Map[T]) Restore(snapshot View[T]) {
-	for c := range Changes(m.Snapshot(), snapshot) {
-		if c.Before != nil {
-			m.Delete(c.Before) // its document may not be that of After
-		}
-		if c.After != nil {
-			m.Put(c.After)
-		}
-	}
-}
-
 // Page returns the first limit values that keep accepts, and whether there are
 // more. A nil keep accepts all, and a limit of 0 is no limit.
 func Page[T any](values iter.Seq[*T], limit int, keep func(*T) bool) (page []*T, more bool) {
@@ -146,6 +134,26 @@ func Page[T any](values iter.Seq[*T], limit int, keep func(*T) bool) (page []*T,
 		page = append(page, value)
 	}
 	return page, false
+}
+
+// Search is [Page] for a scan that may be long. It ends early if stop, which may be nil,
+// says so. If there is more to scan, the next search starts after last.
+func Search[T any](values iter.Seq[T], limit int, keep func(T) bool, stop func() bool) (page []T, last T, more bool) {
+	const stopInterval = 16 // values, since stop reads a clock
+	scanned := 0
+	for value := range values {
+		if scanned++; scanned%stopInterval == 0 && stop != nil && stop() {
+			return page, last, true
+		}
+		if keep(value) {
+			if len(page) == limit {
+				return page, last, true
+			}
+			page = append(page, value)
+		}
+		last = value
+	}
+	return page, last, false
 }
 
 // Digest identifies a definition, which is plain data. A service stores it to

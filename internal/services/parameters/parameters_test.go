@@ -135,6 +135,4 @@ func TestARestartKeepsChangesAndAnEditedDefinitionReplacesThem(t *testing.T) {
 	st.Same(t, []string{"1", "x"}, changed)
 	st.Same(t, "x y", restart("1"))
 	st.Same(t, "2 2", restart("2"))
-	st.OK(s.Restore(before))
-	st.Same(t, "1 1", restart("1"))
 }

@@ -77,15 +77,6 @@ func (s *Service) Snapshot() Snapshot {
 	return Snapshot{s.parameters.Snapshot(), s.secrets.Snapshot()}
 }
 
-// Restore puts back a snapshot, as often as is wanted.
-func (s *Service) Restore(snapshot Snapshot) error {
-	return s.change(func() error {
-		s.parameters.Restore(snapshot.parameters)
-		s.secrets.Restore(snapshot.secrets)
-		return nil
-	})
-}
-
 // Changes yields the parameters that were written from before to after. From
 // the zero Snapshot, it yields them all.
 func Changes(before, after Snapshot) iter.Seq[ordered.Change[Parameter]] {

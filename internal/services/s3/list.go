@@ -10,8 +10,6 @@ type Query struct {
 	Prefix string
 	// Delimiter folds the keys that have it after Prefix into common prefixes.
 	Delimiter string
-	// Contains keeps only the keys that have this text.
-	Contains string
 	// After is a key, or the Next of the page before.
 	After string
 	// Limit counts objects and common prefixes. 0 means MaxKeys.
@@ -25,7 +23,7 @@ type Page struct {
 	Next     string // empty on the last page
 }
 
-// List returns a page. Without Contains, its cost follows the size of the page
+// List returns a page. Its cost follows the size of the page
 // and not that of the bucket.
 func (s *Service) List(bucket string, q Query) (page Page, err error) {
 	if q.Limit <= 0 || q.Limit > MaxKeys {
@@ -65,12 +63,10 @@ func (s *Service) list(bucket string, q Query) (page Page) {
 	}
 }
 
-// first returns the first object past a key that q wants, or nil.
+// first returns the first object past a key that has q's prefix, or nil.
 func (s *Service) first(bucket string, q Query, after string) *Object {
 	for o := range s.objects.Scan(objectKey(bucket, q.Prefix), objectKey(bucket, after)) {
-		if strings.Contains(o.Key, q.Contains) {
-			return o
-		}
+		return o
 	}
 	return nil
 }

@@ -264,7 +264,7 @@ func TestARestartKeepsChangesAndAnEditedSeedReplacesThem(t *testing.T) {
 	st.Same(t, 1, len(f.files()))
 }
 
-func TestASnapshotIsComparedAndPutBack(t *testing.T) {
+func TestASnapshotIsCompared(t *testing.T) {
 	f := start(t, t.TempDir())
 	for _, key := range []string{"kept", "changed", "removed"} {
 		f.put(key, "old")
@@ -284,10 +284,4 @@ func TestASnapshotIsComparedAndPutBack(t *testing.T) {
 		}
 	}
 	st.Same(t, []string{"-changed old", "+changed new", "-removed old", "+added new"}, changes)
-
-	st.OK(f.Restore(before))
-	f.restart()
-	st.Same(t, "oldold", f.get("changed")+f.get("removed"))
-	st.Same(t, s3.NoSuchKey, st.Code(f.Head(bucket, "added")))
-	st.Same(t, 3, len(f.files()))
 }

@@ -60,14 +60,16 @@ export const onSubmit = (submit) => oneAtATime((event) => {
 /**
  * Asks in a dialog, and then acts. A refusal leaves the dialog open, with what was typed.
  * @param {{title: string, content: Child, verb: string, danger?: boolean}} question
- * @param {(values: Record<string, string>, form: HTMLFormElement) => Promise<Report>} action
+ * @param {(values: Record<string, string>) => Promise<Report>} action
  */
 export function ask({ title, content, verb, danger }, action) {
   const refusal = h("p", { class: "refusal", role: "alert" });
   const confirm = h("button", { class: danger ? "danger" : "primary" }, verb);
-  const onsubmit = onSubmit(async (values, form) => {
-    if (await act(() => action(values, form), (reason) => show(refusal, reason))) dialog.close();
-  });
+  const onsubmit = onSubmit((values) => act(async () => {
+    const report = await action(values);
+    dialog.close();
+    return report;
+  }, (reason) => show(refusal, reason)));
   const restoreFocus = rememberFocus();
   const onclose = () => {
     dialog.remove();

@@ -1,71 +1,92 @@
-// Draws the flow of messages: topics, queues, mappings and functions
-// from left to right, and each dead-letter queue below its source.
+// Draws everything on a server as one graph, in the order in which messages pass through it.
 
-/** @import { Charts, Lambda, Mapping, Queue, Status, Topic } from "./types.js" */
-/** @import { Child, Children } from "./dom.js" */
-import { depthChart, sum, workCharts, workOf } from "./charts.js";
-import { h } from "./dom.js";
+/** @import { EdgeDrawing } from "./graph/draw.js" */
+/** @import { Charts, Edge, Lambda, Queue, Status } from "./types.js" */
+import { sum, workOf } from "./charts.js";
+import { byId, h } from "./dom.js";
 import { count, duration, number } from "./format.js";
-import { functionPath, queuePath } from "./links.js";
-import { deadLetterQueueOf, depthOf, sourceQueues } from "./model.js";
-import { labelOf } from "./names.js";
-import { badge, figure } from "./parts.js";
+import { drawGraph } from "./graph/draw.js";
+import { arrange } from "./graph/layout.js";
+import { describeAll, drawingOf } from "./graph/nodes.js";
+import { resourceLink, withQuery } from "./links.js";
+import { deadLetterArnOf } from "./model.js";
+import { labelOfARN, nameOf } from "./names.js";
+import { figure } from "./parts.js";
 
-/** @param {Status} status @param {Charts} charts */
-export function flow(status, charts) {
-  /** @type {Set<Queue>} */
-  const drawn = new Set();
+// A graph with more queues and functions than this has no room for their charts.
+const mostCharted = 16;
 
-  /** @param {Queue} queue @param {Queue} [source] the queue whose dead letters it receives @returns {Child} */
-  function stage(queue, source) {
-    const repeated = drawn.has(queue); // what follows it is drawn once, which also ends a loop
-    const dlq = deadLetterQueueOf(queue, status);
-    drawn.add(queue);
-    const topics = status.topics.filter((t) => t.queue_arns.includes(queue.arn));
-    const mappings = repeated ? [] : status.mappings.filter((m) => m.queue_arn === queue.arn);
-    return [
-      source && h("div", { class: "drop" }, `from ${source.name}, after ${count(source.max_receive ?? 0, "receive")}`),
-      row(topics, queueNode(queue, status, charts, Boolean(source)), mappings.map(consumer)),
-      dlq && !repeated && stage(dlq, queue),
-    ];
-  }
-
-  /** @param {Mapping} mapping */
-  function consumer(mapping) {
-    const lambda = status.functions.find((f) => f.name === mapping.function);
-    return [mappingArrow(mapping), lambda ? functionNode(lambda, charts) : absent("Function", mapping.function, "does not exist")];
-  }
-
-  /** @param {string} key @param {Child} content */
-  const lane = (key, content) => h("div", { class: "lane", "data-key": key }, content);
-
-  const lanes = [...sourceQueues(status), ...status.queues].map((q) => !drawn.has(q) && lane(q.arn, stage(q)));
-  const remote = status.mappings.filter((m) => !status.queues.some((q) => q.arn === m.queue_arn));
-  const unmapped = status.functions.filter((f) => !status.mappings.some((m) => m.function === f.name));
-  const unsubscribed = status.topics.filter((t) => t.queues.length === 0);
-  return h("section", { class: `flow ${status.topics.length > 0 ? "with-topics" : ""}`, "aria-label": "Flow", "data-key": "flow" },
-    lanes,
-    remote.map((m) => lane(m.uuid, row([], absent("Queue", m.queue, "is not on this server"), consumer(m)))),
-    unmapped.length + unsubscribed.length > 0 && h("div", { class: "lane loose", "data-key": "loose" },
-      unsubscribed.map(topicNode), unmapped.map((f) => functionNode(f, charts))));
+/** @param {Status} status @param {Edge[]} edges @param {Charts} charts */
+export function flow(status, edges, charts) {
+  const described = describeAll(status, status.queues.length + status.functions.length <= mostCharted ? charts : undefined, charts);
+  const joined = new Set(edges.flatMap((e) => [e.from, e.to]));
+  const unusedBus = status.buses?.find((b) => b.name === "default" && b.rules === 0 && !joined.has(b.arn))?.arn;
+  const ids = [...new Set([...described.keys(), ...joined])].filter((id) => id !== unusedBus);
+  const drawings = [...Map.groupBy(edges, (e) => `${e.from} ${e.to}`)].map(([key, parallel]) => merge(key, parallel.map((e) => describeEdge(e, status))));
+  const parts = arrange(ids, drawings).sort((a, b) => Number(a.routes.length === 0) - Number(b.routes.length === 0));
+  return h("section", { class: "flow", "aria-label": "Flow", "data-key": "flow" },
+    h("div", { class: "parts", tabindex: 0 }, parts.map((part) => drawGraph(part, (id) => drawingOf(id, described.get(id), status), room()))),
+    status.functions.length > 0 && h("p", { class: "note" }, "A green arrow appears once a function has been seen to send, write or invoke."));
 }
 
-/** @param {Topic[]} topics @param {Child} queue @param {Children} consumers */
-const row = (topics, queue, consumers) =>
-  h("div", { class: "stage" },
-    topics.length > 0 && h("div", { class: "topics" }, topics.map((t) => [topicNode(t), h("div", { class: "arrow" })])),
-    h("div", { class: "middle" }, queue),
-    consumers.length > 0 && h("div", { class: "consumers" }, consumers));
+/** Returns the width that the graph has, inside the padding and the border that flow.css gives it. */
+function room() {
+  const view = byId("view");
+  return view.clientWidth - 2 * parseFloat(getComputedStyle(view).paddingLeft) - 26;
+}
 
-/** @param {string} kind @param {string} name @param {string} about */
-const label = (kind, name, about) =>
-  h("header", {}, h("span", { class: "kind" }, kind), h("small", {}, about), h("b", { class: "clip", title: name }, name));
+/**
+ * Makes one arrow of those between two resources, such as several rules with the same target.
+ * @param {string} key
+ * @param {Omit<EdgeDrawing, "key">[]} parallel
+ * @returns {EdgeDrawing}
+ */
+function merge(key, parallel) {
+  const shown = parallel.find((e) => !e.style.includes("off")) ?? parallel[0];
+  const lines = parallel.length > 1 ? [shown.lines[0] ?? "", `and ${parallel.length - 1} more`] : shown.lines;
+  return { ...shown, key, lines, title: parallel.map((e) => e.title).join("\n") };
+}
 
-/** @param {string} kind @param {string} name @param {string} why */
-const absent = (kind, name, why) => h("div", { class: "node absent" }, label(kind, name, why));
+/** @param {Edge} edge @param {Status} status @returns {Omit<EdgeDrawing, "key">} */
+function describeEdge(edge, status) {
+  const { lines, style = "", href, detail = lines.join(" ") } = labelEdge(edge, status);
+  const title = `${labelOfARN(edge.from)} → ${labelOfARN(edge.to)}: ${detail || edge.kind}`;
+  return { from: edge.from, to: edge.to, lines, style: `${edge.kind} ${style} ${edge.disabled ? "off" : ""}`, href, title };
+}
 
-/** @param {Topic} topic */
-const topicNode = (topic) => h("div", { class: "node topic" }, label("Topic", topic.name, count(topic.queues.length, "queue")));
+/**
+ * An edge has room for two lines of about 11 characters. Its detail shows when it is pointed at.
+ * @param {Edge} edge
+ * @param {Status} status
+ * @returns {{lines: string[], style?: string, href?: string, detail?: string}}
+ */
+function labelEdge({ from, to, kind, name = "", filter, disabled }, status) {
+  switch (kind) {
+    case "mapping": {
+      const m = status.mappings.find((m) => m.uuid === name);
+      if (!m) return { lines: [] };
+      const state = disabled ? "paused" : m.running > 0 ? `${number(m.running)} running` : filter && "filtered";
+      const detail = `batches of ${number(m.batch_size)}, window ${duration(m.batch_window)}${filter ? `, filter ${filter}` : ""}`;
+      const href = withQuery("/ui/experiment", { on: name });
+      return { lines: [`batch ${number(m.batch_size)}`, ...(state ? [state] : [])], style: m.running > 0 ? "flowing" : "", href, detail };
+    }
+    case "dead-letter": {
+      const receives = count(status.queues.find((q) => q.arn === from)?.max_receive ?? 0, "receive");
+      const isShared = status.queues.some((q) => q.arn !== from && deadLetterArnOf(q) === to); // and its labels would pile up
+      return { lines: isShared ? [] : ["after", receives], detail: `after ${receives}` };
+    }
+    case "rule": {
+      const bus = resourceLink(status, from);
+      return { lines: ["rule", ...(disabled ? ["never fires"] : [])], href: bus && withQuery(bus, { contains: name, open: name }), detail: `rule ${nameOf(name)}` };
+    }
+    case "subscription": case "notification":
+      return filter ? { lines: ["filtered"], detail: `filter ${filter}` } : { lines: [] };
+    case "on-success": case "on-failure":
+      return { lines: [kind.replace("-", " ")] };
+    default:
+      return { lines: [`${kind}s`], style: "seen" };
+  }
+}
 
 /** @param {Queue} queue @param {string} [tone] of its visible messages */
 export const queueFigures = (queue, tone) => [
@@ -73,19 +94,6 @@ export const queueFigures = (queue, tone) => [
   figure("in flight", number(queue.in_flight), "info"),
   figure("delayed", number(queue.delayed)),
 ];
-
-/** @param {Queue} queue @param {Status} status @param {Charts} charts @param {boolean} dead */
-const queueNode = (queue, status, charts, dead) =>
-  h("a", { class: `node ${dead && depthOf(queue) > 0 ? "alarmed" : ""}`, href: `/ui/${queuePath(queue, status)}` },
-    label(dead ? "Dead-letter queue" : "Queue", labelOf(queue), dead ? "" : `visibility ${duration(queue.visibility)}`),
-    h("div", { class: "figures" }, queueFigures(queue, dead ? "bad" : "")),
-    !dead && h("div", { class: "charts" }, depthChart(charts, queue)));
-
-/** @param {Mapping} m */
-const mappingArrow = (m) =>
-  h("a", { class: `arrow ${m.enabled ? "" : "paused"} ${m.running > 0 ? "flowing" : ""}`, href: `/ui/experiment?on=${m.uuid}` },
-    h("span", {}, `batches of ${number(m.batch_size)}`, m.batch_window > 0 && ` in ${duration(m.batch_window)}`, m.filters && ", filtered"),
-    m.enabled ? h("span", {}, m.running > 0 ? `${number(m.running)} under way` : "polling") : badge("paused", "warning"));
 
 /** @param {Lambda} lambda @param {Charts} charts */
 export function functionFigures(lambda, charts) {
@@ -97,10 +105,3 @@ export function functionFigures(lambda, charts) {
     figure("throttled", number(sum(work.throttles)), "warning"),
   ];
 }
-
-/** @param {Lambda} lambda @param {Charts} charts */
-const functionNode = (lambda, charts) =>
-  h("a", { class: "node", href: `/ui/${functionPath(lambda.name)}` },
-    label("Function", lambda.name, lambda.has_code ? `timeout ${duration(lambda.timeout)}` : "has no code"),
-    h("div", { class: "figures" }, functionFigures(lambda, charts)),
-    h("div", { class: "charts" }, workCharts(workOf(charts, lambda.name))));

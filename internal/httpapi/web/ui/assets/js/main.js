@@ -10,15 +10,21 @@ import { learnNames, withLogicalIDs } from "./names.js";
 import { ignoreRepeats } from "./once.js";
 import { empty } from "./parts.js";
 import { connection, navigation } from "./sidebar.js";
+import { bucket } from "./views/bucket.js";
+import { bus } from "./views/bus.js";
 import { experiment } from "./views/experiment.js";
 import { lambda } from "./views/function.js";
 import { overview } from "./views/overview.js";
+import { parameters, secrets } from "./views/parameters.js";
 import { queue } from "./views/queue.js";
+import { table } from "./views/table.js";
 import { timeline } from "./views/timeline.js";
 import { trace } from "./views/trace.js";
 
 /** @type {Map<string, View>} */
-const views = new Map(Object.entries({ "": overview, timeline, trace, experiment, queues: queue, functions: lambda }));
+const views = new Map(Object.entries({
+  "": overview, timeline, trace, experiment, queues: queue, functions: lambda, tables: table, buckets: bucket, buses: bus, parameters, secrets,
+}));
 
 /** @type {Status | undefined} */
 let status;

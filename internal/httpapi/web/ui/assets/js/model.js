@@ -6,7 +6,7 @@
 export const depthOf = (queue) => queue.visible + queue.in_flight + queue.delayed;
 
 /** A dead-letter queue is in its source's region and account. @param {Queue} queue */
-const deadLetterArnOf = (queue) => queue.dlq && queue.arn.slice(0, -queue.name.length) + queue.dlq;
+export const deadLetterArnOf = (queue) => queue.dlq && queue.arn.slice(0, -queue.name.length) + queue.dlq;
 
 /** @param {Queue} queue @param {Status} status */
 export const isDeadLetterQueue = (queue, status) => status.queues.some((q) => deadLetterArnOf(q) === queue.arn);
@@ -22,3 +22,6 @@ export function sourceQueues(status) {
   const deadLetterQueues = new Set(status.queues.map(deadLetterArnOf));
   return status.queues.filter((q) => !deadLetterQueues.has(q.arn));
 }
+
+/** Returns the buses that are in use. The default bus always exists, and seldom is. @param {Status} status */
+export const busesInUse = (status) => (status.buses ?? []).filter((bus) => bus.name !== "default" || bus.rules > 0);

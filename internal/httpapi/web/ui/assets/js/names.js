@@ -1,12 +1,14 @@
 // What to call things. A name that a template generated gives way to its logical id, and a
-// queue whose name is not unique has its region. Links and requests keep the real names.
+// queue or a table whose name is not unique has its region. Links and requests keep the real names.
 
-/** @import { Queue, Status } from "./types.js" */
+/** @import { Queue, Status, Table } from "./types.js" */
 
 /** @type {Map<string, string>} */
 let logicalIDs = new Map();
 /** @type {Map<string, Queue>} */
 let queues = new Map();
+/** @type {Table[]} */
+let tables = [];
 
 /** @param {Status} status */
 export function learnNames(status) {
@@ -14,6 +16,7 @@ export function learnNames(status) {
   const byID = Map.groupBy(Object.entries(status.logical_ids ?? {}), ([, id]) => id);
   logicalIDs = new Map([...byID.values()].filter((named) => named.length === 1).flat());
   queues = new Map(status.queues.map((q) => [q.arn, q]));
+  tables = status.tables ?? [];
 }
 
 /** Returns what to call a function, or anything else with a name. @param {string} name */
@@ -27,9 +30,9 @@ export function labelOfARN(arn) {
   const queue = queues.get(arn);
   if (queue) return labelOf(queue);
   const [, , service, region, , ...resource] = arn.split(":");
-  const name = resource.join(":").replace(/^(function:|table\/|event-bus\/)/, "") || arn;
-  const isShared = service === "sqs" && [...queues.values()].some((q) => q.name === name);
-  return isShared ? `${name} (${region})` : nameOf(name);
+  const name = resource.join(":").replace(/^secret:(.*)-.{6}$/, "$1").replace(/^(function:|table\/|event-bus\/|parameter\/)/, "") || arn;
+  const namesakes = service === "sqs" ? [...queues.values()] : service === "dynamodb" ? tables : [];
+  return namesakes.some((other) => other.name === name && other.arn !== arn) ? `${nameOf(name)} (${region})` : nameOf(name);
 }
 
 /**

@@ -33,6 +33,17 @@ export const field = (label, control) => h("label", { class: "field" }, h("span"
 export const numberField = (label, name, attributes) => field(label, h("input", { name, type: "number", ...attributes }));
 
 /**
+ * @param {string} label
+ * @param {string} name
+ * @param {[value: string, text: string][]} choices
+ * @param {string | undefined} chosen
+ * @param {(value: string) => unknown} [changed]
+ */
+export const choiceField = (label, name, choices, chosen, changed) =>
+  field(label, h("select", { name, onchange: (event) => changed?.(/** @type {HTMLSelectElement} */ (event.currentTarget).value) },
+    choices.map(([value, text]) => h("option", { value, selected: value === chosen, "data-key": value }, text))));
+
+/**
  * Lists the values that are given, each beside its label.
  * @param {[label: string, value: Child][]} rows
  */

@@ -1,10 +1,10 @@
 /** @import { Status } from "./types.js" */
-/** @import { Child } from "./dom.js" */
+/** @import { Child, Children } from "./dom.js" */
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
-import { functionPath, queuePath } from "./links.js";
-import { depthOf, isDeadLetterQueue } from "./model.js";
-import { labelOf, nameOf } from "./names.js";
+import { bucketPath, busPath, functionPath, queuePath, tablePath } from "./links.js";
+import { busesInUse, depthOf, isDeadLetterQueue } from "./model.js";
+import { labelOf, labelOfARN, nameOf } from "./names.js";
 import { button } from "./parts.js";
 
 /** @param {string} path @param {string} label @param {Child} [extra] */
@@ -12,6 +12,9 @@ function item(path, label, extra) {
   const href = `/ui/${path}`;
   return h("a", { href, "data-key": href, "aria-current": location.pathname === href && "page" }, h("span", { class: "clip", title: label }, label), extra);
 }
+
+/** @param {string} title @param {Children} items */
+const section = (title, items) => items.some(Boolean) && [h("h2", { "data-key": title }, title), items];
 
 /** @param {Status} status */
 export function navigation(status) {
@@ -23,8 +26,13 @@ export function navigation(status) {
     item(functionPath(f.name), nameOf(f.name), f.running > 0 && h("span", { class: "tally busy" }, `${f.running} running`)));
   return [
     item("", "Overview"), item("timeline", "Timeline"), item("experiment", "Experiment"),
-    queues.length > 0 && h("h2", { "data-key": "queues" }, "Queues"), queues,
-    functions.length > 0 && h("h2", { "data-key": "functions" }, "Functions"), functions,
+    section("Queues", queues),
+    section("Functions", functions),
+    section("Tables", (status.tables ?? []).map((t) =>
+      item(tablePath(t, status), labelOfARN(t.arn), t.items > 0 && h("span", { class: "tally" }, number(t.items))))),
+    section("Buckets", (status.buckets ?? []).map((b) => item(bucketPath(b.name), nameOf(b.name)))),
+    section("Buses", busesInUse(status).map((b) => item(busPath(b.name), nameOf(b.name)))),
+    section("Configuration", [status.has_parameters && item("parameters", "Parameters"), status.has_secrets && item("secrets", "Secrets")]),
   ];
 }
 

@@ -12,6 +12,11 @@
  * @property {Topic[]} topics
  * @property {Lambda[]} functions
  * @property {Mapping[]} mappings
+ * @property {Table[]} [tables]
+ * @property {Bucket[]} [buckets]
+ * @property {Bus[]} [buses]
+ * @property {boolean} [has_parameters]
+ * @property {boolean} [has_secrets]
  * @property {Record<string, string>} [logical_ids]
  */
 
@@ -32,11 +37,25 @@
  * @property {{status: string, moved: number, to_move: number, failure_reason?: string}} [redrive]
  */
 
-/** @typedef {{name: string, arn: string, queues: string[], queue_arns: string[]}} Topic */
+/** @typedef {{name: string, arn: string, fifo: boolean, queues: string[], queue_arns: string[]}} Topic */
+/** @typedef {{name: string, arn: string, key: string[], items: number}} Table */
+/** @typedef {{name: string, arn: string}} Bucket */
+/** @typedef {{name: string, arn: string, rules: number}} Bus */
+
+/**
+ * @typedef {object} Edge
+ * @property {string} from
+ * @property {string} to
+ * @property {"subscription" | "notification" | "rule" | "mapping" | "dead-letter" | "on-success" | "on-failure" | "send" | "write" | "invoke"} kind
+ * @property {string} [name]
+ * @property {string} [filter]
+ * @property {boolean} [disabled]
+ */
 
 /**
  * @typedef {object} Lambda
  * @property {string} name
+ * @property {string} arn
  * @property {string} runtime
  * @property {number} timeout
  * @property {number} [reserved_concurrency]

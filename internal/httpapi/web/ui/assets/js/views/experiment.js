@@ -1,15 +1,15 @@
 /** @import { Timeline } from "../message-types.js" */
 /** @import { Lambda, Mapping, Queue, Status, View } from "../types.js" */
-import { act, onSubmit, toast } from "../actions.js";
-import { call, getHistory } from "../api.js";
+import { act, onSubmit } from "../actions.js";
+import { call, getHistory, Refusal } from "../api.js";
 import { h } from "../dom.js";
 import { findingList, getFindings } from "../findings.js";
-import { duration } from "../format.js";
-import { addressOf, functionPath, here, queuePath, withQuery } from "../links.js";
+import { addressOf, go, here, withQuery } from "../links.js";
 import { sourceQueues } from "../model.js";
-import { labelOf } from "../names.js";
-import { badge, button, empty, heading, numberField, tabs } from "../parts.js";
+import { labelOf, labelOfARN, nameOf } from "../names.js";
+import { badge, button, choiceField, empty, heading, numberField, tabs } from "../parts.js";
 import { sendButton } from "../send.js";
+import { clockControls } from "../skip.js";
 import { drawLatest } from "../timeline/latest.js";
 
 /**
@@ -17,14 +17,14 @@ import { drawLatest } from "../timeline/latest.js";
  * @typedef {{id: string, label: string, queue?: Queue, mapping?: Mapping, lambda?: Lambda}} Subject
  */
 
-/** @param {Status} status @returns {Subject[]} */
-const subjectsOf = (status) => [
+/** @param {Status} status @param {Queue} [asked] is included even if it is a dead-letter queue @returns {Subject[]} */
+const subjectsOf = (status, asked) => [
   ...status.mappings.map((mapping) => {
     const queue = status.queues.find((q) => q.arn === mapping.queue_arn);
     const lambda = status.functions.find((f) => f.name === mapping.function);
-    return { id: mapping.uuid, label: `${queue?.label ?? mapping.queue} → ${mapping.function}`, mapping, queue, lambda };
+    return { id: mapping.uuid, label: `${labelOfARN(mapping.queue_arn)} → ${nameOf(mapping.function)}`, mapping, queue, lambda };
   }),
-  ...sourceQueues(status)
+  ...[...new Set([...sourceQueues(status), ...(asked ? [asked] : [])])]
     .filter((queue) => !status.mappings.some((m) => m.queue_arn === queue.arn))
     .map((queue) => ({ id: addressOf(queue, status), label: labelOf(queue), queue })),
 ];
@@ -32,9 +32,11 @@ const subjectsOf = (status) => [
 /** @type {View} */
 export async function experiment(status, query) {
   const title = "Experiment";
-  const subjects = subjectsOf(status);
   const on = query.get("on");
-  const subject = subjects.find((s) => s.id === on) ?? subjects.find((s) => s.queue?.arn === on || s.queue?.name === on) ?? subjects.at(0);
+  const asked = status.queues.find((q) => q.arn === on || addressOf(q, status) === on);
+  const subjects = subjectsOf(status, asked);
+  const subject = subjects.find((s) => !on || s.id === on || (asked && s.queue === asked));
+  if (on && !subject) throw new Error(`There is no queue or mapping "${on}".`);
   if (!subject) {
     return { title, draw: () => empty("Nothing to experiment on", "Give sluice serve a handler, such as functions/slow, and it gets a queue.") };
   }
@@ -47,8 +49,8 @@ export async function experiment(status, query) {
     title,
     draw: () => [
       heading(title, "Change a setting, send a message, and watch what happens to it.", send()),
-      subjects.length > 1 && h("div", { class: "toolbar" }, tabs("Subject", subjects.map((s) => [s.label, here({ on: s.id }), s === subject]))),
-      h("div", { class: "controls", "data-key": subject.id }, settings(subject, status), clock(status)),
+      subjects.length > 1 && chooser(subjects, subject),
+      h("div", { class: "controls", "data-key": subject.id }, settings(subject), clockControls(status)),
       drawLatest(latest, () =>
         empty("No messages yet", "To see a duplicate, make the visibility timeout shorter than the handler takes, and send one.", send())),
       findingList(findings.filter((f) => f.arn === queue || (!f.queue && f.function === subject.lambda?.name))),
@@ -56,30 +58,34 @@ export async function experiment(status, query) {
   };
 }
 
-/** @param {Subject} subject @param {Status} status */
-function settings({ label, queue, mapping, lambda }, status) {
-  /** @type {{path: string, fields: [label: string, name: string, value: number, min: number][]}[]} */
-  const parts = [];
-  if (queue) parts.push({ path: queuePath(queue, status), fields: [["Visibility timeout (s)", "visibility", queue.visibility, 0]] });
-  if (lambda) parts.push({ path: functionPath(lambda.name), fields: [["Function timeout (s)", "timeout", lambda.timeout, 1]] });
-  if (mapping) {
-    parts.push({
-      path: `mappings/${mapping.uuid}`,
-      fields: [["Batch size", "batch_size", mapping.batch_size, 1], ["Batch window (s)", "batch_window", mapping.batch_window, 0]],
-    });
-  }
+/** @param {Subject[]} subjects @param {Subject} chosen */
+function chooser(subjects, chosen) {
+  const mostTabs = 4;
+  return h("div", { class: "toolbar" }, subjects.length <= mostTabs
+    ? tabs("Subject", subjects.map((s) => [s.label, here({ on: s.id }), s === chosen]))
+    : choiceField("Subject", "on", subjects.map((s) => [s.id, s.label]), chosen.id, (on) => go(here({ on }))));
+}
+
+/** @param {Subject} subject */
+function settings({ label, queue, mapping, lambda }) {
+  // Every value is sent, since the server may no longer have those that a frozen view shows.
   const onsubmit = onSubmit((values) => act(async () => {
-    for (const { path, fields } of parts) {
-      const changed = fields.filter(([, name, value]) => Number(values[name]) !== value);
-      if (changed.length > 0) await call("PATCH", path, Object.fromEntries(changed.map(([, name]) => [name, Number(values[name])])));
+    const numbers = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)]));
+    try {
+      await call("PATCH", "settings", { queue: queue?.arn, function: lambda?.name, mapping: mapping?.uuid, ...numbers });
+    } catch (error) {
+      throw error instanceof Refusal ? new Error(`Nothing was changed: ${error.message}`) : error;
     }
-    return "Applied. Messages in flight keep their old timeouts.";
+    return `Applied to ${label}. Messages in flight keep their old timeouts.`;
   }));
+  /** @param {string} text @param {string} name @param {number} value */
+  const setting = (text, name, value) => numberField(text, name, { value, required: true });
   return h("form", { class: "card padded", onsubmit },
     h("h2", {}, label, " ", mapping?.enabled === false && badge("paused", "warning")),
-    h("div", { class: "fields" }, parts.flatMap((part) => part.fields).map(([text, name, value, min]) =>
-      // The value is the key, so the field is redrawn when the setting is changed elsewhere.
-      numberField(text, name, { value, min, required: true, "data-key": value }))),
+    h("div", { class: "fields" },
+      queue && setting("Visibility timeout (s)", "visibility", queue.visibility),
+      lambda && setting("Function timeout (s)", "timeout", lambda.timeout),
+      mapping && [setting("Batch size", "batch_size", mapping.batch_size), setting("Batch window (s)", "batch_window", mapping.batch_window)]),
     h("div", { class: "actions" }, h("button", {}, "Apply"), mapping && pauseButton(mapping)));
 }
 
@@ -89,18 +95,3 @@ const pauseButton = ({ uuid, enabled }) =>
     await call("PATCH", `mappings/${uuid}`, { enabled: !enabled });
     return enabled ? "Paused. Running batches finish." : "Resumed.";
   }));
-
-/** @param {Status} status */
-function clock(status) {
-  /** @param {"advance" | "drain"} path @param {{seconds?: number}} request */
-  const skip = (path, request) => act(async () => {
-    toast("Skipping ahead, once no handler is running…", "waiting");
-    /** @type {{skipped: number}} */
-    const { skipped } = await call("POST", path, request);
-    return `Skipped ${duration(skipped)}.`;
-  });
-  return h("form", { class: "card padded", onsubmit: onSubmit(({ seconds }) => skip("advance", { seconds: Number(seconds) })) },
-    h("h2", {}, "Clock ", status.skipped >= 1 && badge(`${duration(status.skipped)} ahead`, "info")),
-    h("div", { class: "fields" }, numberField("Advance by (s)", "seconds", { value: 30, min: 0, step: "any", required: true })),
-    h("div", { class: "actions" }, h("button", {}, "Advance"), button("Skip every wait", () => skip("drain", {}))));
-}

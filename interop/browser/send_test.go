@@ -1,0 +1,37 @@
+//go:build browser
+
+package browser_test
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
+	"github.com/sluice/sluice/topic"
+)
+
+func TestTheSendDialogStartsAtTheTopicAndRemembersWhatWasSent(t *testing.T) {
+	stack := webtest.Orders(webtest.RefusePoison)
+	stack.Queues = append(stack.Queues, sluice.Queue{Name: "entries.fifo"})
+	stack.Topics = []sluice.Topic{{Name: "shop", Subscriptions: []topic.Subscription{
+		{Queue: "orders", Attributes: map[string]string{"FilterPolicy": `{"kind":["order"]}`}},
+	}}}
+	s := start(t, stack)
+	b := launch(t)
+	offersDelay := func() bool { return eval[bool](b, `document.querySelector("[name=delay]").checkVisibility()`) }
+	b.open(s.URL())
+	b.press("button", "Send a message")
+	equal(t, "the first choice", b.valueOf("to"), "arn:aws:sns:us-east-1:123456789012:shop")
+	b.fill("attributes", "kind=visit")
+	b.fill("group", "ada\n")
+	b.see("body:not(:has(dialog)) #toast .warning", "shop dropped 1 message that matched no subscription")
+
+	b.press("button", "Send a message")
+	equal(t, "remembered", []string{b.valueOf("attributes"), b.valueOf("group")}, []string{"kind=visit", "ada"})
+	b.choose("to", "orders")
+	b.fill("delay", "60")
+	b.choose("to", "entries.fifo")
+	equal(t, "a delay on FIFO", offersDelay(), false)
+	b.press("dialog button", "Send")
+	b.see("#toast .good", "Sent 1 message to entries.fifo")
+}
