@@ -92,6 +92,9 @@ func describeSend(m mention) Step {
 	if m.Function != "" {
 		step.Text += " by " + m.Function
 	}
+	if m.Reason == journal.Replayed {
+		step.Text += ", with its saved id"
+	}
 	if m.message.VisibleAt.After(m.Time) {
 		step.Text += ", delayed for " + m.hiddenFor()
 	}

@@ -24,7 +24,7 @@ func Latest(events iter.Seq[journal.Event], n int, keep func(*Story) bool) (stor
 			continue
 		}
 		history := historyOf(id, x.mentions)
-		if len(history) == 0 {
+		if len(history) == 0 || done[history[0].message.ID] { // a later message has that id now
 			continue
 		}
 		story := storyOf(history, x.firstProblemOf, x.bulk, callSteps)

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/journal"
@@ -106,20 +107,37 @@ func (b bulkEvents) affecting(history []mention) (found []mention) {
 
 // historyOf returns, in order, the mentions of an id and of those that redrives link it to.
 func historyOf(id string, mentionsOf func(id string) []mention) (history []mention) {
+	linkedAt := map[string]uint64{id: math.MaxUint64}
 	for ids, i := []string{id}, 0; i < len(ids); i++ {
-		for _, m := range mentionsOf(ids[i]) {
+		for _, m := range lifeAt(mentionsOf(ids[i]), linkedAt[ids[i]]) {
 			if m.message.ID == ids[i] {
 				history = append(history, m)
 			}
 			for _, linked := range [...]string{m.message.ID, m.message.NewID} {
-				if m.Kind == journal.Redriven && !slices.Contains(ids, linked) {
-					ids = append(ids, linked)
+				if _, known := linkedAt[linked]; m.Kind == journal.Redriven && !known {
+					ids, linkedAt[linked] = append(ids, linked), m.Seq
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(history, bySeq)
 	return history
+}
+
+// lifeAt returns the mentions of the message that had an id at the event seq. A saved
+// message may be sent again under its id, and is then another message.
+func lifeAt(mentions []mention, seq uint64) []mention {
+	start := 0
+	for i, m := range mentions {
+		switch {
+		case m.Kind != journal.Sent || m.Reason != journal.Replayed:
+		case m.Seq > seq:
+			return mentions[start:i]
+		default:
+			start = i
+		}
+	}
+	return mentions[start:]
 }
 
 // storyOf builds the story of a history that is not empty. Each run keeps about mostCalls of its calls.

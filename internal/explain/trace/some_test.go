@@ -76,3 +76,17 @@ func TestTextThatIsNoCursorIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIDThatIsSentAgainHasOnlyItsLatestLife(t *testing.T) {
+	j, _ := journal.New(nil, journal.DefaultLimit)
+	sent := journal.Event{Kind: journal.Sent, Reason: journal.Replayed, Messages: []journal.Message{{ID: "m1"}}}
+	j.Record(sent)
+	j.Record(journal.Event{Kind: journal.Sent, Messages: []journal.Message{{ID: "m10"}}})
+	j.Record(journal.Event{Kind: journal.Redriven, Messages: []journal.Message{{ID: "m1", NewID: "m10"}}})
+	j.Record(sent)
+	for query, steps := range map[string]int{"m1": 1, "m10": 2} {
+		if found := trace.Find(j, query).Matches; len(found) != 1 || len(found[0].Steps) != steps {
+			t.Errorf("%s finds %+v, want one story of %d steps", query, found, steps)
+		}
+	}
+}
