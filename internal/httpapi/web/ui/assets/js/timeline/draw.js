@@ -120,9 +120,12 @@ function track(shapes, scale, width) {
 /** @param {Shapes} shapes @param {Scale} scale @param {number} width */
 const wideColdStarts = ({ coldStarts }, { x }, width) => coldStarts.filter(({ from, to }) => ((x(to) - x(from)) * width) / 100 > 4);
 
-/** @param {Pick<Mark, "kind" | "title">} call @param {string | number} cx @param {number} cy */
-const callMark = ({ kind, title }, cx, cy) =>
-  svg("circle", { class: `call ${kind}`, cx, cy, r: kind === "repeated-write" ? 5 : 3 }, svg("title", {}, title));
+/** @param {Pick<Mark, "kind" | "title">} call @param {string | number} x @param {number} y of its middle */
+function callMark({ kind, title }, x, y) {
+  const size = kind === "repeated-write" ? 10 : 6;
+  const transform = `translate(${-size / 2} ${-size / 2})`;
+  return svg("rect", { class: `call ${kind}`, x, y, width: size, height: size, rx: 1, transform }, svg("title", {}, title));
+}
 
 /**
  * Lists only the symbols that the timeline uses.

@@ -84,12 +84,14 @@ function ticksOf(pieces, rate, spacing) {
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((n) => n * power >= least) ?? 10);
   const decimals = Math.max(0, Math.ceil(3 - Math.log10(step)));
+  /** @param {number} time in milliseconds */
+  const textOf = (time) => (time === 0 ? "0" : time < 1000 && step >= 1 ? duration(time / 1000) : elapsed(time / 1000, decimals));
   const origin = pieces[0].from;
   return pieces.flatMap((piece) => {
     const ticks = [];
     for (let n = Math.ceil((piece.from - origin) / step); n * step <= piece.to - origin; n++) {
       const x = piece.left + (n * step - (piece.from - origin)) * rate;
-      ticks.push({ x, text: n === 0 ? "0" : elapsed((n * step) / 1000, decimals) });
+      ticks.push({ x, text: textOf(n * step) });
     }
     return ticks;
   });

@@ -113,7 +113,8 @@ function addReceive(shapes, receive, lane, leftAt, now) {
   const labels = [`#${receive.count} · ${run.duplicate ? "duplicate" : took}`, `#${receive.count}`];
   const title = `Run #${receive.count} of ${nameOf(run.function)}${run.duplicate ? ", a duplicate" : ""}: ` +
     `${kind}, ${took}${coldStart ? ` and ${coldStart}` : ""}. ${run.error ?? ""}`;
-  if (coldStart) shapes.coldStarts.push({ from: span.from, to: span.from + 1000 * (run.init_duration ?? 0), lane, kind: "cold-start", title });
+  // The cold start takes up all that comes before the handler's own time, the launch of its process included.
+  if (coldStart) shapes.coldStarts.push({ from: span.from, to: span.to - 1000 * (run.duration ?? 0), lane, kind: "cold-start", title });
   const outlived = receive.visible_at !== undefined && span.to > visibleAt && visibleAt <= leftAt;
   const exposedAt = outlived ? Math.max(visibleAt, span.from) : span.to;
   shapes.runs.push({ from: span.from, to: exposedAt, lane, title, labels, kind: `run ${kind} ${run.duplicate ? "duplicate" : ""}` });
