@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/httpapi/web"
-	"github.com/sluice/sluice/queue"
 )
 
 func redriveCommand() *cobra.Command {
@@ -37,8 +36,8 @@ func redriveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if task.Status == queue.MoveFailed {
-				return fmt.Errorf("%s; redrive again with --to QUEUE, or delete that message in the dashboard", task.Problem)
+			if task.Problem != "" {
+				return fmt.Errorf("%s; move the rest to a queue that you choose, with --to QUEUE", task.Problem)
 			}
 			return f.report(cmd, task, func(w io.Writer) {
 				fmt.Fprintf(w, "Moved %s of %s.\n", prose.Number(task.Moved), prose.Count(task.ToMove, "message"))

@@ -3,7 +3,6 @@
 package browser_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -77,7 +76,7 @@ func TestAnOpenInvocationStaysInPlaceAndAReplayComesOnScreen(t *testing.T) {
 
 func TestEachAttemptOfAnAsynchronousInvocationOpens(t *testing.T) {
 	var attempts atomic.Int32
-	s := start(t, webtest.Orders(func() error { return errors.New(fmt.Sprint("failure ", attempts.Add(1))) }))
+	s := start(t, webtest.Orders(func() error { return fmt.Errorf("failure %d", attempts.Add(1)) }))
 	id := webtest.Call[web.Invoked](s, http.MethodPost, "functions/orders/invoke", web.Invoke{Payload: "{}", Async: true}).RequestID
 	s.Drain()
 	b := launch(t)
@@ -90,12 +89,13 @@ func TestEachAttemptOfAnAsynchronousInvocationOpens(t *testing.T) {
 	b.see(".detail pre", "failure 2")
 }
 
-func TestAThrottledInvokeNamesTheLimit(t *testing.T) {
+func TestInvokeStartsFromAnSQSEventAndAThrottleNamesTheLimit(t *testing.T) {
 	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Functions[0].ReservedConcurrency = new(0)
 	b := launch(t, "status of 429")
 	b.open(start(t, stack).URL() + "/ui/functions/orders")
 	b.press("button", "Invoke")
+	b.see("dialog textarea", "aws:sqs")
 	b.press("dialog button", "Invoke")
 	b.see("dialog .refusal", "no reserved concurrency left")
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -19,7 +17,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/httpapi/web/webtest"
-	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
 )
 
 // texts returns the text of each element that matches a selector.
@@ -28,30 +26,25 @@ func (b *browser) texts(selector string) []string {
 	return eval[[]string](b, `[...document.querySelectorAll(%q)].map((e) => e.textContent)`, selector)
 }
 
-// callTable calls DynamoDB as the handler that ctx belongs to, or else as a client.
-func callTable(ctx context.Context, s webtest.Server, action, body string) {
-	request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/", strings.NewReader(body))
-	request.Header.Set("X-Amz-Target", "DynamoDB_20120810."+action)
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+runtime.AccessKey(ctx)+"/20270101/us-east-1/dynamodb/aws4_request")
-	s.Handler().ServeHTTP(httptest.NewRecorder(), request)
-}
-
 func TestTheCallsThatASecondRunRepeatsStandOut(t *testing.T) {
 	const markup = "<img id=planted src=x>"
 	var s webtest.Server
 	var runs atomic.Int32
+	callTable := func(ctx context.Context, action, body string) {
+		_ = s.CallAWS(ctx, "dynamodb", action, body) // the page shows how each ended
+	}
 	s = start(t, webtest.Orders(func(ctx context.Context) error {
 		n := runs.Add(1)
-		callTable(ctx, s, "GetItem", `{"TableName":"ledger","Key":{"id":{"S":"total"}}}`)
-		callTable(ctx, s, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"lock"}},"ConditionExpression":"attribute_not_exists(id)"}`)
-		callTable(ctx, s, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"`+markup+`"}}}`)
-		callTable(ctx, s, "PutItem", fmt.Sprintf(`{"TableName":"ledger","Item":{"id":{"S":"run-%d"}}}`, n))
+		callTable(ctx, "GetItem", `{"TableName":"ledger","Key":{"id":{"S":"total"}}}`)
+		callTable(ctx, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"lock"}},"ConditionExpression":"attribute_not_exists(id)"}`)
+		callTable(ctx, "PutItem", `{"TableName":"ledger","Item":{"id":{"S":"`+markup+`"}}}`)
+		callTable(ctx, "PutItem", fmt.Sprintf(`{"TableName":"ledger","Item":{"id":{"S":"run-%d"}}}`, n))
 		if n == 1 {
 			return errors.New("not yet")
 		}
 		return nil
 	}))
-	callTable(t.Context(), s, "CreateTable", `{"TableName":"ledger","BillingMode":"PAY_PER_REQUEST",
+	callTable(t.Context(), "CreateTable", `{"TableName":"ledger","BillingMode":"PAY_PER_REQUEST",
 		"AttributeDefinitions":[{"AttributeName":"id","AttributeType":"S"}],"KeySchema":[{"AttributeName":"id","KeyType":"HASH"}]}`)
 	s.Send("orders", "order-1")
 	s.Drain()
@@ -66,7 +59,22 @@ func TestTheCallsThatASecondRunRepeatsStandOut(t *testing.T) {
 	equal(t, "repeats", b.texts(".calls .badge"), []string{"as in #1", "as in #1", "repeats the write of #1"})
 	equal(t, "elements made of a key", len(b.texts("#planted")), 0)
 	b.press(".runs section:last-child p a", "")
-	b.see(".detail .calls", "run-2")
+	b.press(".detail .calls a", "run-2")
+	b.see("h1", "ledger")
+}
+
+func TestAMessageThatNoSubscriptionMatchesHasATrace(t *testing.T) {
+	stack := webtest.Queues("orders")
+	stack.Topics = []sluice.Topic{{Name: "shop", Subscriptions: []topic.Subscription{
+		{Queue: "orders", Attributes: map[string]string{"FilterPolicy": `{"kind":["order"]}`}},
+	}}}
+	s := start(t, stack)
+	s.Send("shop", "a visit")
+	b := launch(t)
+	b.open(s.URL() + "/ui/timeline")
+	b.see(".row .verdict", "filtered")
+	b.press(".row", "a visit")
+	b.see(".steps", "matched no subscription of shop")
 }
 
 func TestATraceReachesEveryMatchHoweverItIsTyped(t *testing.T) {

@@ -44,6 +44,11 @@ func buildStory(history []mention) Story {
 		Body: first.message.Body, Size: first.message.Size, Partial: first.Kind != journal.Sent && first.Kind != journal.DeliveryDenied,
 		Receives: []Receive{}, Steps: make([]Step, 0, len(history)),
 	}}
+	if first.Kind == journal.Unmatched { // it never reached a queue
+		t.Queue, t.ARN, t.Partial, t.Fate = arn.Name(first.Target), first.Target, false, journal.FateFiltered
+		t.Steps = append(t.Steps, Step{Time: first.Time, Kind: first.Kind, Text: "matched no subscription of " + t.Queue + ", so no queue got it"})
+		return t.Story
+	}
 	t.callSteps = map[*Run]stepCount{}
 	for _, m := range history {
 		if m.Kind == journal.InvocationStarted {

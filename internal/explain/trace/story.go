@@ -12,7 +12,7 @@ import (
 type Story struct {
 	ID     string   `json:"id"`                // its first id
 	NewIDs []string `json:"new_ids,omitempty"` // one for each redrive
-	Queue  string   `json:"queue"`             // the name of the first queue that it was in
+	Queue  string   `json:"queue"`             // the name of the first queue that it was in, or of the topic that dropped it
 	ARN    string   `json:"arn"`               // of that queue
 	// MovedTo has the ARN of the queue that each dead-lettering or redrive took it to.
 	MovedTo []string `json:"moved_to,omitempty"`

@@ -1,10 +1,11 @@
 // Lists the calls that a handler made.
 
 /** @import { Call, Receive, Story } from "./message-types.js" */
+/** @import { Status } from "./types.js" */
 import { instant } from "./clock.js";
 import { h } from "./dom.js";
 import { count, elapsed, shortId } from "./format.js";
-import { functionPath, withQuery } from "./links.js";
+import { functionPath, resourceLink, withQuery } from "./links.js";
 import { nameOf, withLogicalIDs } from "./names.js";
 import { badge } from "./parts.js";
 
@@ -37,27 +38,35 @@ export function callSummary({ receives }) {
 /**
  * Lists the calls of each of a story's runs, side by side.
  * @param {Story} story
+ * @param {Status} [status] by which each call links to what it used
  */
-export const callsByRun = ({ receives }) =>
+export const callsByRun = ({ receives }, status) =>
   h("div", { class: "runs" }, receives.map(({ count: n, run }) => run?.calls &&
     h("section", {},
       h("p", {},
         h("b", { class: "mono" }, `#${n}`), ` ${nameOf(run.function)} `,
         h("a", { class: "mono", href: invocationLink(run.function, run) }, shortId(run.request_id)),
         run.batch_size > 1 && h("small", {}, ` for the whole batch of ${run.batch_size}`)),
-      callList(run, receives))));
+      callList(run, receives, status))));
 
 /**
  * @param {{start: string, calls?: Call[], calls_omitted?: number}} run
  * @param {Receive[]} receives of the story that it is in, if any
+ * @param {Status} [status]
  */
-export const callList = ({ start, calls = [], calls_omitted }, receives) =>
+export const callList = ({ start, calls = [], calls_omitted }, receives, status) =>
   h("ol", { class: "calls", tabindex: 0, "aria-label": "Calls" },
     calls.toSorted((a, b) => instant(a.at) - instant(b.at)).map((call) =>
       h("li", { class: isRepeatedWrite(call) ? "repeated" : undefined },
         h("time", { class: "mono", datetime: call.at }, elapsed(Math.max(0, instant(call.at) - instant(start)) / 1000, 3)),
         h("div", {},
-          `${call.service} `, h("b", {}, call.action), " ", h("span", { class: "mono" }, withLogicalIDs(call.used)), " ",
+          `${call.service} `, h("b", {}, call.action), " ", usedBy(call, status), " ",
           h("small", { class: call.tone }, call.result), " ",
           call.repeat && badge(repeatText(call, receives) ?? "", isRepeatedWrite(call) ? "duplicate" : "")))),
     Boolean(calls_omitted) && h("li", { class: "note" }, `${count(calls_omitted ?? 0, "more call is", "more calls are")} not listed here.`));
+
+/** @param {Call} call @param {Status} [status] */
+function usedBy({ used, accesses = [] }, status) {
+  const href = status && accesses.length === 1 && resourceLink(status, accesses[0].resource, accesses[0].keys?.[0]);
+  return h(href ? "a" : "span", { class: "mono", href }, withLogicalIDs(used));
+}

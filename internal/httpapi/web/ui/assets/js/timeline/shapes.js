@@ -36,7 +36,7 @@ const departures = {
   "retention-expired": "dropped", "purged": "dropped", "discarded": "dropped", "damaged": "dropped", "delivery-denied": "dropped",
 };
 /** @type {Record<string, string>} */
-const stepMarks = { ...departures, "sent": "sent", "throttled": "throttled", "visibility-changed": "heartbeat" };
+const stepMarks = { ...departures, "sent": "sent", "unmatched": "sent", "throttled": "throttled", "visibility-changed": "heartbeat" };
 
 /** Where the marks of calls meet, a later kind covers an earlier one. */
 export const callKinds = ["read", "write", "repeated-call", "failed-call", "repeated-write"];

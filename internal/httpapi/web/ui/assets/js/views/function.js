@@ -11,6 +11,7 @@ import { functionPath, withQuery } from "../links.js";
 import { nameOf } from "../names.js";
 import { button, empty, figure, heading, listRow } from "../parts.js";
 import { revealer } from "../reveal.js";
+import { sampleEvent } from "../sample.js";
 import { askToInvoke, cells, detail, isSameRun, lastEvents } from "./invocation.js";
 
 /** @type {View} */
@@ -27,12 +28,12 @@ export async function lambda(status, query, name) {
   const isBehind = latest.some((run) => !rows.some((row) => isSameRun(run, row)));
   const work = workOf(charts, name);
   const failedMessages = sum(work.failed_messages ?? []);
-  const invokeButton = () => button("Invoke", async () => askToInvoke(name, lastEvents.get(name) ?? "{}"), "primary");
+  const invokeButton = () => button("Invoke", async () => askToInvoke(name, lastEvents.get(name) ?? await sampleEvent(name)), "primary");
 
   /** @param {Invocation} run */
   const row = (run) => {
     const key = `${run.request_id} ${instant(run.start)}`;
-    return open && isSameRun(run, open) ? listRow(key, `/ui/${path}`, cells(open), detail(name, open)) : listRow(key, invocationLink(name, run), cells(run), false);
+    return open && isSameRun(run, open) ? listRow(key, `/ui/${path}`, cells(open), detail(name, open, status)) : listRow(key, invocationLink(name, run), cells(run), false);
   };
   const draw = () => {
     reveal();

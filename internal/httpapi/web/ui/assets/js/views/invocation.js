@@ -1,6 +1,7 @@
 // One invocation: its row in a function's list, its detail, and the ways to make another.
 
 /** @import { Batch, Invocation, InvocationDetail } from "../message-types.js" */
+/** @import { Status } from "../types.js" */
 import { act, ask, toast } from "../actions.js";
 import { call } from "../api.js";
 import { callList, invocationLink } from "../calls.js";
@@ -46,8 +47,8 @@ export function cells(run) {
   ];
 }
 
-/** @param {string} name of its function @param {InvocationDetail} run */
-export function detail(name, run) {
+/** @param {string} name of its function @param {InvocationDetail} run @param {Status} status */
+export function detail(name, run, status) {
   const missing = run.outcome
     ? "The event and the response are no longer kept. sluice has them for a function's last 100 invocations, until it stops."
     : "The event, the response and the log appear when the invocation ends.";
@@ -58,7 +59,7 @@ export function detail(name, run) {
   return [
     h("div", {},
       run.attempts && tabs("Attempts", run.attempts.map((attempt, i) => [`Attempt ${i + 1}`, invocationLink(name, attempt), isSameRun(attempt, run)])),
-      run.calls && [h("h3", {}, "Calls"), callList(run, [])],
+      run.calls && [h("h3", {}, "Calls"), callList(run, [], status)],
       h("h3", {}, "Event"), run.kept ? formatted(run.event) : h("p", { class: "note" }, missing)),
     h("div", {},
       run.verdict_detail && h("p", { class: "caution" }, `The messages were ${run.verdict === "bad-response" ? "kept" : "deleted"}: ${run.verdict_detail}.`),

@@ -61,14 +61,14 @@ function storyView(story, status) {
   return [
     heading(`Message ${shortId(story.id)}`, [verdict(story), ` ${count(story.deliveries, "delivery", "deliveries")}`]),
     drawTimeline([story], { offersCalls: false }),
-    calls && h("section", { class: "card padded", "aria-label": "Calls", "data-key": "calls" }, h("h2", {}, calls), callsByRun(story)),
+    calls && h("section", { class: "card padded", "aria-label": "Calls", "data-key": "calls" }, h("h2", {}, calls), callsByRun(story, status)),
     h("div", { class: "columns" },
       h("ol", { class: "card steps", "aria-label": "What happened" }, steps.map((s) => step(story, s))),
       h("section", { class: "card padded", "aria-label": "The message" },
         facts([
           ["Id", h("span", { class: "mono" }, story.id)],
           ["Redriven as", story.new_ids && h("span", { class: "mono" }, story.new_ids.join(" "))],
-          ["Queue", queue ? h("a", { href: `/ui/${queuePath(queue, status)}` }, labelOfARN(story.arn)) : labelOfARN(story.arn)],
+          [story.steps[0]?.kind === "unmatched" ? "Topic" : "Queue", queue ? h("a", { href: `/ui/${queuePath(queue, status)}` }, labelOfARN(story.arn)) : labelOfARN(story.arn)],
           ["Sent", !story.partial && timeOfDay(story.steps[0].time)],
           ["Group", story.group],
           ["Size", story.size > 0 && `${count(story.size, "byte")}${kept < story.size ? `; the journal keeps ${number(kept)} of the body` : ""}`],
