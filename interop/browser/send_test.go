@@ -5,6 +5,8 @@ package browser_test
 import (
 	"testing"
 
+	"github.com/aws/aws-lambda-go/events"
+
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/topic"
@@ -34,4 +36,13 @@ func TestTheSendDialogStartsAtTheTopicAndRemembersWhatWasSent(t *testing.T) {
 	equal(t, "a delay on FIFO", offersDelay(), false)
 	b.press("dialog button", "Send")
 	b.see("#toast .good", "Sent 1 message to entries.fifo")
+}
+
+func TestInvokeStartsFromAnEventThatTheHandlerCanRead(t *testing.T) {
+	s := start(t, webtest.Orders(func(event events.SQSEvent) (string, error) { return "from " + event.Records[0].EventSourceARN, nil }))
+	b := launch(t)
+	b.open(s.URL() + "/ui/functions/orders")
+	b.press("button", "Invoke")
+	b.press("dialog button", "Invoke")
+	b.see(".detail pre", "from arn:aws:sqs:us-east-1:123456789012:orders")
 }
