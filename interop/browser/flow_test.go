@@ -82,9 +82,13 @@ func TestTheOverviewFollowsTheFlowUnderLogicalIDs(t *testing.T) {
 	s := startLoop(t)
 	b := launch(t)
 	order := func(axis string) string {
-		return eval[string](b, `[...document.querySelectorAll(".node > b")].filter((name) => name.textContent !== "dead")
-			.sort((a, b) => a.getBoundingClientRect()[%[1]q] - b.getBoundingClientRect()[%[1]q]).map((name) => name.textContent).join(" ")`, axis)
+		return eval[string](b, `{
+			const names = [...document.querySelectorAll(".node > b")].filter((name) => name.textContent !== "dead");
+			const ranks = Map.groupBy(names, (name) => name.getBoundingClientRect()[%q]);
+			[...ranks].sort(([a], [b]) => a - b).map(([, level]) => level.map((name) => name.textContent).join("+")).join(" ")
+		}`, axis)
 	}
+	run(b, "widen the window", chromedp.EmulateViewport(1440, 800))
 	b.open(s.URL())
 	b.see(".flow:not(:has(.seen))", "batch 10")
 	s.Send("app-in-1A2B", "start")

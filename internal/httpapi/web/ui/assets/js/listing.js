@@ -6,6 +6,7 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { go, here, withQuery } from "./links.js";
 import { empty, listRow } from "./parts.js";
+import { gather, gatherLink } from "./search.js";
 
 const pageSize = 25;
 // The parameters of the address that belong to the open row.
@@ -15,10 +16,19 @@ const closed = { open: null, older: null };
  * Gets the page of a list that the address asks for.
  * @template T
  * @param {string} path
+ * @param {string} field of the answer that has the list
  * @param {URLSearchParams} query
- * @returns {Promise<T & {next?: string}>}
+ * @returns {Promise<{listed: T[], next?: string}>}
  */
-export const getPage = (path, query) => get(withQuery(path, { contains: query.get("contains"), after: query.get("after"), limit: pageSize }));
+export async function getPage(path, field, query) {
+  const [contains, after] = [query.get("contains"), query.get("after")];
+  /** @param {object} answer @returns {T[]} */
+  const listIn = (answer) => Reflect.get(answer, field);
+  const answers = await gather(
+    (next, found) => /** @type {Promise<{next?: string}>} */ (get(withQuery(path, { contains, after: next ?? after, limit: pageSize - found }))),
+    (answer) => listIn(answer).length, Math.min(Number(query.get("wanted")) || 0, pageSize));
+  return { listed: answers.flatMap(listIn), next: answers[answers.length - 1].next };
+}
 
 /**
  * @typedef {object} Listing
@@ -33,7 +43,7 @@ export const getPage = (path, query) => get(withQuery(path, { contains: query.ge
 export function drawListing(query, { placeholder, rows, next, opened, nothing }) {
   const [contains, after] = [query.get("contains"), query.get("after")];
   const shown = opened && !rows.some((row) => row.key === opened.key) ? [opened, ...rows] : rows;
-  const search = onSubmit((values) => go(here({ contains: values.contains.trim(), after: null, ...closed })));
+  const search = onSubmit((values) => go(here({ contains: values.contains.trim(), after: null, wanted: null, ...closed })));
   const showAll = h("a", { href: location.pathname }, "Show all");
   const none = () => {
     if (next) return empty("No match yet", "The search has paused, so as not to slow the server.");
@@ -50,6 +60,8 @@ export function drawListing(query, { placeholder, rows, next, opened, nothing })
     })),
     h("p", { class: "note actions", "data-key": "pages" },
       after && h("a", { href: here({ after: null, ...closed }) }, "Back to the start"),
-      next && h("a", { href: here({ after: next, ...closed }), "data-key": "next" }, rows.length < pageSize ? "Continue the search" : "Next page")),
+      next && (rows.length < pageSize
+        ? gatherLink("Continue the search", pageSize)
+        : h("a", { href: here({ after: next, wanted: pageSize, ...closed }), "data-key": "next" }, "Next page"))),
   ];
 }

@@ -40,8 +40,8 @@ export const numberField = (label, name, attributes) => field(label, h("input", 
  * @param {(value: string) => unknown} [changed]
  */
 export const choiceField = (label, name, choices, chosen, changed) =>
-  field(label, h("select", { name, onchange: (event) => changed?.(/** @type {HTMLSelectElement} */ (event.currentTarget).value) },
-    choices.map(([value, text]) => h("option", { value, selected: value === chosen, "data-key": value }, text))));
+  field(label, h("select", { name, "data-key": chosen, onchange: (event) => changed?.(/** @type {HTMLSelectElement} */ (event.currentTarget).value) },
+    choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
 
 /**
  * Lists the values that are given, each beside its label.

@@ -18,8 +18,8 @@ export async function bucket(status, query, name) {
   const b = status.buckets?.find((b) => b.name === name);
   if (!b) throw new Error(`There is no bucket "${name}".`);
   const [path, title, key] = [bucketPath(name), nameOf(name), query.get("open")];
-  const [{ objects, next }, open, writes] = await Promise.all([
-    /** @type {Promise<{objects: StoredObject[], next?: string}>} */ (getPage(`${path}/objects`, query)),
+  const [{ listed, next }, open, writes] = await Promise.all([
+    /** @type {Promise<{listed: StoredObject[], next?: string}>} */ (getPage(`${path}/objects`, "objects", query)),
     key ? getPreview(path, key) : undefined,
     key ? getWrites(query, b.arn, key) : undefined,
   ]);
@@ -29,7 +29,7 @@ export async function bucket(status, query, name) {
     draw: () => [
       heading(title, `Bucket · s3://${name}`, uploadButton(status, name, "primary")),
       drawListing(query, {
-        placeholder: "Search keys", rows: objects.map((o) => ({ key: o.key, cells: cells(o.key, o) })), next,
+        placeholder: "Search keys", rows: listed.map((o) => ({ key: o.key, cells: cells(o.key, o) })), next,
         opened: key && writes
           ? { key, cells: cells(key, open), detail: [open ? content(open) : gone(), h("div", {}, open && about(open, path), drawWrites(writes))] }
           : undefined,

@@ -14,8 +14,8 @@ import { badge, empty, facts, heading } from "../parts.js";
 export async function bus(status, query, name) {
   const b = status.buses?.find((b) => b.name === name);
   if (!b) throw new Error(`There is no bus "${name}".`);
-  /** @type {{rules: Rule[], next?: string}} */
-  const { rules, next } = await getPage(`${busPath(name)}/rules`, query);
+  /** @type {{listed: Rule[], next?: string}} */
+  const { listed: rules, next } = await getPage(`${busPath(name)}/rules`, "rules", query);
   const [title, open] = [nameOf(name), rules.find((rule) => rule.name === query.get("open"))];
   return {
     title,

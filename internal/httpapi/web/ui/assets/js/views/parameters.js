@@ -18,8 +18,8 @@ export const secrets = viewOf("secrets", "Secrets", "Secrets Manager. Values are
 /** @param {string} path @param {string} title @param {string} about @param {string} placeholder @returns {View} */
 function viewOf(path, title, about, placeholder) {
   return async (_, query) => {
-    /** @type {{parameters: Parameter[], next?: string}} */
-    const { parameters: listed, next } = await getPage(path, query);
+    /** @type {{listed: Parameter[], next?: string}} */
+    const { listed, next } = await getPage(path, "parameters", query);
     const open = listed.find((p) => p.name === query.get("open"));
     const writes = open && await getWrites(query, open.arn);
     return {

@@ -1,4 +1,5 @@
 /** @import { View } from "../types.js" */
+/** @import { Writes } from "../writes.js" */
 import { get } from "../api.js";
 import { formatted } from "../code.js";
 import { h } from "../dom.js";
@@ -16,9 +17,9 @@ export async function table(status, query, name) {
   const t = status.tables?.find((t) => addressOf(t, status) === name);
   if (!t) throw new Error(`There is no table "${name}".`);
   const [path, title, key] = [tablePath(t, status), labelOfARN(t.arn), query.get("open")];
-  /** @type {[{rows: Row[], next?: string}, Row | undefined, Awaited<ReturnType<typeof getWrites>> | undefined]} */
-  const [{ rows, next }, open, writes] = await Promise.all([
-    getPage(`${path}/rows`, query),
+  /** @type {[{listed: Row[], next?: string}, Row | undefined, Writes | undefined]} */
+  const [{ listed, next }, open, writes] = await Promise.all([
+    getPage(`${path}/rows`, "rows", query),
     key ? get(withQuery(`${path}/row`, { key })) : undefined,
     key ? getWrites(query, t.arn, key) : undefined,
   ]);
@@ -27,7 +28,7 @@ export async function table(status, query, name) {
     draw: () => [
       heading(title, `Table · ${count(t.items, "item")} · key ${t.key.join(", ")}`),
       drawListing(query, {
-        placeholder: "Search items", rows: rows.map(rowOf), next,
+        placeholder: "Search items", rows: listed.map(rowOf), next,
         opened: open && writes && {
           ...rowOf(open),
           detail: [open.item ? formatted(open.item) : h("p", { class: "note" }, "No item has this key now."), h("div", {}, drawWrites(writes))],
