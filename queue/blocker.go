@@ -12,8 +12,8 @@ type Blocker struct {
 // destination would fail at it.
 func (q *Queue) MoveBlocker() (b Blocker, ok bool) {
 	q.view(func() {
-		if m := q.next(); m != nil && q.service.queues[m.DeadLetterSource] == nil {
-			b, ok = Blocker{m.ID, m.DeadLetterSource}, true
+		if m := q.next(); m != nil && q.service.queues[m.deadLetterSource()] == nil {
+			b, ok = Blocker{m.ID, m.deadLetterSource()}, true
 		}
 	})
 	return b, ok

@@ -26,8 +26,9 @@ func (q *Queue) shouldCache(m *message) bool {
 
 func (s *Service) cache(m *message, c *content) { m.content, s.cached = c, s.cached+m.cacheCost() }
 
-// cacheCost is the memory that a message's content takes. For a short body, most is the content's struct and digest.
-func (m *message) cacheCost() int { return m.Size + 150 }
+// cacheCost is what a message's content takes of the cache. Even the shortest body
+// comes with a struct and a digest, which the collector has to scan.
+func (m *message) cacheCost() int { return max(int(m.Size), 400) }
 
 // One query of the store costs as much as reading many rows, and every queue
 // waits meanwhile. These bound one read ahead.

@@ -255,7 +255,7 @@ func TestQueuesAgreeWithANaiveModelAcrossRestarts(t *testing.T) {
 			tempDir := t.TempDir
 			rapid.Check(t, func(t *rapid.T) {
 				// The cache holds about three bodies, so most are read back from SQLite.
-				w := newWorld(t, tempDir(), queue.Options{BodyCache: 700})
+				w := newWorld(t, tempDir(), queue.Options{BodyCache: 1600})
 				retention := attributes{"MessageRetentionPeriod": fmt.Sprint(modelRetention.Seconds())}
 				dlq, q := w.create("dlq"+suffix, retention), w.create("q"+suffix, retention)
 				w.ok(q.queue().SetAttributes(ctx, dlq.redrive(modelMaxReceives)))

@@ -185,7 +185,7 @@ func (q *Queue) moveDue() {
 func (q *Queue) move(task *MoveTask, upTo int) error {
 	for bytes := 0; task.Moved < min(upTo, task.ToMove) && bytes < moveBytes && q.next() != nil; {
 		m := q.next()
-		destinationARN := cmp.Or(task.DestinationARN, m.DeadLetterSource)
+		destinationARN := cmp.Or(task.DestinationARN, m.deadLetterSource())
 		destination := q.service.queues[destinationARN]
 		if destination == nil {
 			task.Status, task.FailureReason = MoveFailed, "AWS.SimpleQueueService.NonExistentQueue"
@@ -203,7 +203,7 @@ func (q *Queue) move(task *MoveTask, upTo int) error {
 			continue
 		}
 		d := q.delivery(m, c)
-		bytes += m.Size
+		bytes += int(m.Size)
 		task.Moved++
 		q.drop(m)
 		destination.catchUp()

@@ -57,7 +57,7 @@ func (q *Queue) Peek(options PeekOptions) (found []Peeked, next uint64, err erro
 			if options.Phase != "" && options.Phase != phaseNames[m.Phase] {
 				continue
 			}
-			cost += m.Size / bytesPerUnit
+			cost += int(m.Size) / bytesPerUnit
 			if m.content == nil {
 				cost += storeReadCost
 			}

@@ -189,11 +189,11 @@ func (q *Queue) deliver(taken []readMessage) []Delivery {
 func (q *Queue) delivery(m *message, c *content) Delivery {
 	d := Delivery{
 		Message: c.Message, MD5OfBody: c.Digest, ID: m.ID, SequenceNumber: q.sequenceNumber(m.Sequence),
-		DeadLetterSource: m.DeadLetterSource, ReceiveCount: m.ReceiveCount,
+		DeadLetterSource: m.deadLetterSource(), ReceiveCount: m.ReceiveCount,
 		SentAt: toTime(m.SentAt), FirstReceivedAt: toTime(m.FirstReceivedAt), VisibleAt: toTime(m.VisibleAt),
 	}
 	d.GroupID, d.SenderID = m.Group, cmp.Or(d.SenderID, q.id.Account)
-	if q.fifo && m.DeadLetterSource != "" {
+	if q.fifo && m.DeadLetterSource != nil {
 		d.DeduplicationID = m.ID
 	}
 	return d

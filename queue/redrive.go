@@ -152,7 +152,7 @@ func (q *Queue) deadLetter(m *message, target *Queue) {
 	q.record(journal.Event{Kind: journal.DeadLettered, Target: target.arn}, m.ref())
 	q.unlink(m)
 	target.catchUp()
-	m.Queue, m.DeadLetterSource = target.key, q.arn
+	m.Queue, m.DeadLetterSource = target.key, new(q.arn)
 	m.Sequence = s.next()
 	m.Order, m.ArrivedAt, m.VisibleAt, m.ReceivedAt = m.Sequence, s.op.now, s.op.now, 0
 	target.insert(m)

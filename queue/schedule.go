@@ -33,24 +33,25 @@ const (
 
 // state is all that is stored of a message, except its content.
 type state struct {
-	Key              uint64 `cbor:"1,keyasint"` // identifies its rows, and never changes
-	Queue            uint64 `cbor:"2,keyasint"`
-	ID               string `cbor:"3,keyasint"`
-	Sequence         uint64 `cbor:"4,keyasint"` // orders arrivals in this queue
-	Order            uint64 `cbor:"5,keyasint"` // orders messages with the same VisibleAt
-	Size             int    `cbor:"6,keyasint"`
-	SentAt           int64  `cbor:"7,keyasint"`
-	ArrivedAt        int64  `cbor:"8,keyasint"`
-	VisibleAt        int64  `cbor:"9,keyasint"`
-	FirstReceivedAt  int64  `cbor:"10,keyasint,omitempty"`
-	ReceivedAt       int64  `cbor:"11,keyasint,omitempty"` // its last receive from this queue
-	ReceiveCount     int    `cbor:"12,keyasint,omitempty"`
-	Group            string `cbor:"13,keyasint,omitempty"`
-	DeadLetterSource string `cbor:"14,keyasint,omitempty"`
-	Phase            phase  `cbor:"15,keyasint,omitempty"`
-	Damaged          bool   `cbor:"16,keyasint,omitempty"` // it is set aside, and in no queue
+	Key              uint64  `cbor:"1,keyasint"` // identifies its rows, and never changes
+	Queue            uint64  `cbor:"2,keyasint"`
+	ID               string  `cbor:"3,keyasint"`
+	Sequence         uint64  `cbor:"4,keyasint"` // orders arrivals in this queue
+	Order            uint64  `cbor:"5,keyasint"` // orders messages with the same VisibleAt
+	SentAt           int64   `cbor:"7,keyasint"`
+	ArrivedAt        int64   `cbor:"8,keyasint"`
+	VisibleAt        int64   `cbor:"9,keyasint"`
+	FirstReceivedAt  int64   `cbor:"10,keyasint,omitempty"`
+	ReceivedAt       int64   `cbor:"11,keyasint,omitempty"` // its last receive from this queue
+	ReceiveCount     int     `cbor:"12,keyasint,omitempty"`
+	Group            string  `cbor:"13,keyasint,omitempty"`
+	DeadLetterSource *string `cbor:"14,keyasint,omitempty"`
+	Size             int32   `cbor:"6,keyasint"`
+	Phase            phase   `cbor:"15,keyasint,omitempty"`
+	Damaged          bool    `cbor:"16,keyasint,omitempty"` // it is set aside, and in no queue
 }
 
+// message is kept for all of a backlog. Its fields are sized and ordered to fit in 192 bytes.
 type message struct {
 	state
 	content                       *content // nil while it is only in the store
@@ -60,6 +61,14 @@ type message struct {
 	givenUp                       bool
 	missedByPoll                  bool // the empty-poll fault has struck this receive
 	receivedOutside               bool // its last receive was an outside consumer's, since this start
+}
+
+// deadLetterSource returns the ARN of the queue that the message was moved from, or "".
+func (m *message) deadLetterSource() string {
+	if m.DeadLetterSource == nil {
+		return ""
+	}
+	return *m.DeadLetterSource
 }
 
 func (m *message) ref() journal.Message {

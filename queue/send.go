@@ -200,7 +200,7 @@ func (q *Queue) enqueue(c *content, id string) *message {
 	}
 	c.Delay = nil
 	m := &message{state: state{
-		Key: key, Queue: q.key, ID: id, Sequence: key, Order: key, Size: c.size(),
+		Key: key, Queue: q.key, ID: id, Sequence: key, Order: key, Size: int32(c.size()),
 		SentAt: now, ArrivedAt: now, VisibleAt: now + int64(delay), Group: c.GroupID,
 	}}
 	if delay > 0 {
@@ -214,7 +214,7 @@ func (q *Queue) enqueue(c *content, id string) *message {
 	s.write(storage.Row{Kind: storage.Contents, Key: key, Value: c, New: true})
 
 	ref := m.refWithDeadline()
-	ref.Body, ref.Size = c.Body, m.Size
+	ref.Body, ref.Size = c.Body, int(m.Size)
 	if len(ref.Body) > journal.MaxBody {
 		// Without the clone, a subscriber that keeps Body would keep the whole body in memory.
 		ref.Body, ref.WholeBody = strings.Clone(strings.ToValidUTF8(ref.Body[:journal.MaxBody], "")), c.Body

@@ -13,9 +13,9 @@ import (
 )
 
 // floor is the memory below which Go's own rule holds.
-const floor = 224 << 20
+const floor = 208 << 20
 
-// Limit keeps the process's memory limit a little above its live heap, from now on. It
+// Limit keeps the process's memory limit above its live heap, from now on. It
 // does nothing if the user has set GOGC or GOMEMLIMIT. Only a main package should call it.
 func Limit() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
@@ -31,8 +31,9 @@ func afterNextCollection() {
 	}, struct{}{})
 }
 
-// limitFor leaves a fifth as much again, so the time spent collecting stays in proportion to the work.
-func limitFor(inUse int64) int64 { return max(floor, inUse+inUse/5) }
+// limitFor leaves at least a fifth as much again, so the time spent collecting stays in
+// proportion to the work. Far above the floor, it comes close to Go's own rule again.
+func limitFor(inUse int64) int64 { return max(floor, inUse+max(inUse/5, inUse-floor)) }
 
 // inUse returns the memory that counts against the limit and that no collection would free.
 func inUse() (bytes int64) {

@@ -23,7 +23,7 @@ func TestTheLimitFollowsTheLiveHeap(t *testing.T) {
 	}
 	headroom.Limit()
 	live := make([]byte, 300<<20) // never touched, so it takes no real memory
-	awaitLimit(340, 400)
+	awaitLimit(380, 440)
 	runtime.KeepAlive(live)
-	awaitLimit(224, 224)
+	awaitLimit(208, 208)
 }

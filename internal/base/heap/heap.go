@@ -49,8 +49,9 @@ func (h *Heap[T]) First() (value T, key Key, ok bool) {
 // Set adds value under key, or moves it there if slot is already held.
 func (h *Heap[T]) Set(slot *Slot, key Key, value T) {
 	if !slot.Held() {
-		if n := len(h.entries); n == cap(h.entries) {
-			h.entries = slices.Grow(h.entries, n) // append would copy a large heap five times over
+		// Append would copy a heap five times over. For a huge one, that is better than doubling its memory.
+		if n := len(h.entries); n == cap(h.entries) && n < 100_000 {
+			h.entries = slices.Grow(h.entries, n)
 		}
 		h.entries = append(h.entries, entry[T]{})
 		slot.position = int32(len(h.entries))
