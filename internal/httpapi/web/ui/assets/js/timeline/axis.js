@@ -26,7 +26,7 @@ export function drawAxis({ ticks, landmarks, folds }, width, present) {
   /** @type {Label[]} */
   const times = [];
   for (const label of [...(present === false ? [] : [{ x: present, text: "now", strong: true }]), ...landmarks, ...ticks]) {
-    if (!times.some((other) => overlap(other, label))) times.push(label);
+    if (!times.some((other) => overlap(other, label) || other.text === label.text)) times.push(label);
   }
   const groups = groupFolds(folds, overlap);
   const top = groups.length > 0 ? 16 : 0;
