@@ -69,14 +69,17 @@ func (b *Batch) Request(function, queue, mapping string) runtime.Request {
 	return r
 }
 
-// event returns the payload that the function is invoked with.
+// event returns the payload that the function is invoked with. The records then share
+// its bytes, so that a batch of large messages is not in memory twice while it runs.
 func (b *Batch) event() []byte {
 	event := append(make([]byte, 0, b.size), eventStart...)
 	for i := range b.Records {
 		if i > 0 {
 			event = append(event, ',')
 		}
+		start := len(event)
 		event = append(event, b.Records[i].JSON...)
+		b.Records[i].JSON = event[start:len(event):len(event)]
 	}
 	return append(event, eventEnd...)
 }
