@@ -92,11 +92,6 @@ func (l *Launch) startSending(ctx context.Context, onSent func(SentMessage), mos
 	if len(s.inputs) > 1 {
 		s.ids = map[string]bool{}
 	}
-	if slices.ContainsFunc(s.inputs, func(in feed.Input) bool { return in.Parts() > 1 }) {
-		// Otherwise this machine's speed would decide which messages share a batch.
-		l.Mappings().Pause()
-		defer l.Mappings().Resume()
-	}
 	for len(s.inputs) > 0 && s.count < most {
 		if err := s.sendPart(ctx); err != nil {
 			return nil, err

@@ -21,7 +21,7 @@ func launchOrders(t *testing.T, file string, handle func(events.SQSEvent) error)
 	if err := in.Open("-", strings.NewReader(file), false); err != nil {
 		t.Fatal(err)
 	}
-	server, err := sluice.New(sluice.Options{})
+	server, err := sluice.New(sluice.Options{Paused: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,9 +68,18 @@ func TestARunSendsTheRestOfALargeInputBeforeItSkipsTime(t *testing.T) {
 	}
 }
 
+func TestSendLeavesTheServerPaused(t *testing.T) {
+	l, q := launchOrders(t, strings.Repeat("order\n", 2500), func(events.SQSEvent) error { return nil })
+	if err := l.Send(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := l.Clock().Idle(t.Context()); err != nil || q.Stats().Visible != 2500 {
+		t.Errorf("%d messages are waiting, %v", q.Stats().Visible, err)
+	}
+}
+
 func TestARunWhoseLastMessageIsRefusedSendsNothing(t *testing.T) {
 	l, q := launchOrders(t, strings.Repeat("order\n", 2500)+"\x00\n", func(events.SQSEvent) error { return nil })
-	l.Mappings().Pause()
 	if err := l.Send(t.Context()); !strings.Contains(fmt.Sprint(err), "line 2501 (1 bytes) is refused") || q.Stats().Total() > 0 {
 		t.Errorf("got %v, with %d sent", err, q.Stats().Total())
 	}
