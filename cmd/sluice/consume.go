@@ -47,6 +47,7 @@ var refusedWithConsume = []struct{ flag, reason string }{
 	{"filter", noFilters},
 	{"fault", "a fault would repeat or dead-letter real messages"},
 	{"visibility", notOurQueue}, {"max-receive", notOurQueue}, {"fifo", notOurQueue},
+	{"retention", notOurQueue}, {"delay", notOurQueue}, {"max-message-size", notOurQueue},
 	{"send", notOurSend}, {"group", notOurSend}, {"group-by", notOurSend},
 }
 
