@@ -33,9 +33,9 @@ type (
 
 const sockDiagByFamily = 20
 
-// peerInode returns the inode of the other end of c, or "" if that is not on this machine.
-// It is asked for every new connection, so it has the kernel look up that one socket.
-// Reading /proc/net/tcp would take milliseconds.
+// peerInode returns the inode of the other end of c. It returns "" if that is not on this
+// machine, or if the kernel has no inet_diag. It is called for every new connection, so it
+// has the kernel look up that one socket. Reading /proc/net/tcp would take milliseconds.
 func peerInode(c net.Conn) string {
 	peer, isTCP := c.RemoteAddr().(*net.TCPAddr)
 	own, _ := c.LocalAddr().(*net.TCPAddr)

@@ -31,7 +31,8 @@ func checkUID(caller, own int) error {
 	return nil
 }
 
-// peerUID returns the user who opened the other end of c.
+// peerUID returns the user who opened the other end of c. It reads /proc, although
+// netlink is faster, since uploads must also work on a kernel that has no inet_diag.
 func peerUID(c net.Conn) (int, error) {
 	if unix, ok := c.(*net.UnixConn); ok {
 		return unixPeerUID(unix)
