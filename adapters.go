@@ -51,3 +51,11 @@ func (s *Server) deliver(ctx context.Context, targetARN, body string, list []run
 	}
 	return err
 }
+
+// log passes a line of a function's log to CloudWatch Logs and to Options.FunctionLog.
+func (s *Server) log(line runtime.LogLine) {
+	s.logs.Append(line.Group, line.Stream, line.Text)
+	if s.options.FunctionLog != nil {
+		s.options.FunctionLog(line)
+	}
+}

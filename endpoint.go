@@ -94,7 +94,7 @@ func (s *Server) serve() {
 	e.serving.Go(func() { _ = e.server.Serve(bounded) }) // it returns only when closed
 }
 
-// checkCodeAllowed says why the caller of a request may not run code on this machine.
+// checkCodeAllowed returns an error if the caller of a request may not run code on this machine.
 func (s *Server) checkCodeAllowed(ctx context.Context) error {
 	switch {
 	case s.options.AllowRemoteCode:

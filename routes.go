@@ -10,10 +10,14 @@ import (
 	"github.com/sluice/sluice/internal/httpapi/awsapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/cloudwatchapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/dynamodbapi"
+	"github.com/sluice/sluice/internal/httpapi/awsapi/eventsapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/lambdaapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/logsapi"
+	"github.com/sluice/sluice/internal/httpapi/awsapi/s3api"
+	"github.com/sluice/sluice/internal/httpapi/awsapi/secretsapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/snsapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/sqsapi"
+	"github.com/sluice/sluice/internal/httpapi/awsapi/ssmapi"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/stsapi"
 	"github.com/sluice/sluice/internal/httpapi/guard"
 	"github.com/sluice/sluice/internal/httpapi/web"
@@ -63,15 +67,18 @@ func (s *Server) newAPIs() *awsapi.Mux {
 		Functions: s.functions, Mappings: s.mappings, CheckCodeAllowed: s.checkCodeAllowed,
 	})
 	services := map[string]http.Handler{
-		"lambda":     lambda,
-		"sns":        snsapi.Handler(snsapi.Options{Topics: s.topics, Log: o.Logger}),
-		"monitoring": cloudwatchapi.Handler(s.metrics, s.clock),
-		"logs":       logsapi.Handler(s.logs),
-		"sts":        stsapi.Handler(),
-		"sqs":        sqsapi.Handler(sqsapi.Options{Queues: s.queues, Log: o.Logger}),
-		"dynamodb":   dynamodbapi.Handler(dynamodbapi.Options{Tables: s.tables, Log: o.Logger}),
+		"lambda":         lambda,
+		"sns":            snsapi.Handler(snsapi.Options{Topics: s.topics, Log: o.Logger}),
+		"monitoring":     cloudwatchapi.Handler(s.metrics, s.clock),
+		"logs":           logsapi.Handler(s.logs),
+		"sts":            stsapi.Handler(),
+		"sqs":            sqsapi.Handler(sqsapi.Options{Queues: s.queues, Log: o.Logger}),
+		"dynamodb":       dynamodbapi.Handler(dynamodbapi.Options{Tables: s.tables, Log: o.Logger}),
+		"events":         eventsapi.Handler(eventsapi.Options{Events: s.buses, Log: o.Logger}),
+		"s3":             s3api.Handler(s3api.Options{Buckets: s.buckets, Clock: s.clock, Log: o.Logger}),
+		"secretsmanager": secretsapi.Handler(secretsapi.Options{Secrets: s.parameters, Clock: s.clock, Log: o.Logger}),
+		"ssm":            ssmapi.Handler(ssmapi.Options{Parameters: s.parameters, Log: o.Logger}),
 	}
-	maps.Copy(services, s.serviceAPIs())
 	fallback := s.emulators.route(services, o.Fallback)
 	maps.Copy(services, o.Services)
 	return awsapi.Router(awsapi.Options{

@@ -80,11 +80,11 @@ type Options struct {
 	// Forward passes the calls of a service, by signing name, to the emulator at a
 	// URL. The emulator under the key "*" gets what a Fallback would.
 	Forward map[string]string
-	// Intercept decides what becomes of each call that a handler makes, of which it is
-	// told the service and the action; [journal.ActorOf] the request's context is the
-	// caller. The handler waits for as long as it takes. It calls run, at most once, to
-	// let the call take effect; if it does not, the call fails with status 501. If it
-	// returns true, the connection is closed in place of a reply.
+	// Intercept decides what becomes of each call that a handler makes, while the
+	// handler waits. The call has its service and its action, and [journal.ActorOf]
+	// finds the caller in the request's context. Intercept calls run, at most once, to
+	// let the call take effect; otherwise the call fails with status 501. If it returns
+	// true, the connection is closed in place of a reply.
 	Intercept func(r *http.Request, call journal.Call, run func() journal.Call) (loseReply bool)
 	// Stubs answer handlers' calls to hosts outside AWS, by the host's name.
 	Stubs map[string]http.Handler
@@ -131,11 +131,11 @@ type Server struct {
 	apis       func() *awsapi.Mux // built when first needed
 	gateway    *gateway.Gateway
 
-	applying   sync.Mutex       // guards the three fields below
-	stacks     map[string]parts // by name
-	logicalIDs map[string]string
+	applying   sync.Mutex                   // guards the four fields below
+	stacks     map[string]parts             // by name
+	logicalIDs map[string]string            // the name that each stands for
 	declared   map[string]diagnose.Declared // by stack
-	policies   map[string]*policy.Document
+	policies   map[string]*policy.Document  // by function
 
 	skipping chan struct{} // held by the one Advance or Drain that may run
 	resumed  atomic.Bool
@@ -146,8 +146,8 @@ func New(options Options) (*Server, error) {
 	options.Region, options.Account = cmp.Or(options.Region, DefaultRegion), cmp.Or(options.Account, DefaultAccount)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Server{
-		options: options, stacks: map[string]parts{}, logicalIDs: map[string]string{}, declared: map[string]diagnose.Declared{}, skipping: make(chan struct{}, 1),
-		policies: map[string]*policy.Document{},
+		options: options, skipping: make(chan struct{}, 1), stacks: map[string]parts{}, logicalIDs: map[string]string{},
+		declared: map[string]diagnose.Declared{}, policies: map[string]*policy.Document{},
 	}
 	s.apis = sync.OnceValue(s.newAPIs)
 	if err := s.listen(); err != nil {
@@ -161,64 +161,6 @@ func New(options Options) (*Server, error) {
 		s.Resume()
 	}
 	return s, nil
-}
-
-// buildServices builds the services, each on those before it.
-func (s *Server) buildServices() (err error) {
-	o := s.options
-	if s.emulators, err = newEmulators(o); err != nil {
-		return err
-	}
-	if s.gateway, err = s.newGateway(); err != nil {
-		return err
-	}
-	if s.clock, err = s.restoreClock(); err != nil {
-		return err
-	}
-	if s.journal, err = journal.New(o.Store, journal.DefaultLimit); err != nil {
-		return err
-	}
-	s.doctor = diagnose.Follow(s.journal)
-	if s.queues, err = queue.New(queue.Options{
-		Clock: s.clock, Journal: s.journal, Store: o.Store,
-		Region: o.Region, Account: o.Account, Strict: o.Strict, Faults: o.Faults, Logger: o.Logger,
-	}); err != nil {
-		return err
-	}
-	if s.topics, err = topic.New(topic.Options{
-		Clock: s.clock, Journal: s.journal, Queues: s.queues, Store: o.Store, Logger: o.Logger,
-		Region: o.Region, Account: o.Account, Endpoint: s.URL(),
-	}); err != nil {
-		return err
-	}
-	if s.tables, err = dynamodb.New(dynamodb.Options{Clock: s.clock, Store: o.Store, Region: o.Region, Account: o.Account}); err != nil {
-		return err
-	}
-	s.logs = logs.New(s.clock, logs.DefaultLimit)
-	if s.functions, err = runtime.New(runtime.Options{
-		Clock: s.clock, Journal: s.journal, Store: o.Store, Region: o.Region, Account: o.Account,
-		Endpoint: s.URL(), Dir: o.CodeDir, MaxProcesses: o.MaxProcesses, Faults: o.Faults,
-		Proxy: s.gateway.Configure, Log: s.log, Deliver: s.deliver,
-	}); err != nil {
-		return err
-	}
-	if s.mappings, err = eventsource.New(eventsource.Options{
-		Clock: s.clock, Journal: s.journal, Store: o.Store, Queues: s.queues, Invoker: invoker{s.functions},
-	}); err != nil {
-		return err
-	}
-	if err := s.wireServices(); err != nil {
-		return err
-	}
-	s.metrics = metrics.New(metrics.Options{Clock: s.clock, Journal: s.journal, Queues: s.queues, Mappings: s.mappings})
-	return nil
-}
-
-func (s *Server) log(line runtime.LogLine) {
-	s.logs.Append(line.Group, line.Stream, line.Text)
-	if s.options.FunctionLog != nil {
-		s.options.FunctionLog(line)
-	}
 }
 
 // Resume lets a paused server run.
@@ -250,7 +192,7 @@ func (s *Server) Clock() *clock.Clock { return s.clock }
 // Shutdown stops receiving, lets running invocations finish, and stops the
 // server. If ctx ends first, it interrupts them and says so. It is safe to repeat.
 func (s *Server) Shutdown(ctx context.Context) error {
-	// Handlers may call the APIs to their last moment, so those close last.
+	// Handlers may call the APIs until they have stopped, so the APIs close last.
 	_ = s.mappings.Shutdown(ctx) // if ctx has ended, the next line says so
 	err := s.functions.Shutdown(ctx)
 	_ = s.mappings.Shutdown(context.WithoutCancel(ctx)) // for the batches that were interrupted

@@ -1,26 +1,82 @@
 package sluice
 
 import (
-	"net/http"
 	"path/filepath"
 
+	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/httpapi/awsapi/eventsapi"
-	"github.com/sluice/sluice/internal/httpapi/awsapi/s3api"
-	"github.com/sluice/sluice/internal/httpapi/awsapi/secretsapi"
-	"github.com/sluice/sluice/internal/httpapi/awsapi/ssmapi"
+	"github.com/sluice/sluice/internal/explain/diagnose"
+	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/eventbridge"
+	"github.com/sluice/sluice/internal/services/logs"
+	"github.com/sluice/sluice/internal/services/metrics"
 	"github.com/sluice/sluice/internal/services/notify"
 	"github.com/sluice/sluice/internal/services/parameters"
 	"github.com/sluice/sluice/internal/services/s3"
+	"github.com/sluice/sluice/journal"
+	"github.com/sluice/sluice/queue"
+	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/topic"
 )
 
-// wireServices builds the services that handlers call, on the queues, topics and functions.
-func (s *Server) wireServices() (err error) {
+// buildServices builds the services, each on those before it.
+func (s *Server) buildServices() (err error) {
+	o := s.options
+	if s.emulators, err = newEmulators(o); err != nil {
+		return err
+	}
+	if s.gateway, err = s.newGateway(); err != nil {
+		return err
+	}
+	if s.clock, err = s.restoreClock(); err != nil {
+		return err
+	}
+	if s.journal, err = journal.New(o.Store, journal.DefaultLimit); err != nil {
+		return err
+	}
+	s.doctor = diagnose.Follow(s.journal)
+	if s.queues, err = queue.New(queue.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store,
+		Region: o.Region, Account: o.Account, Strict: o.Strict, Faults: o.Faults, Logger: o.Logger,
+	}); err != nil {
+		return err
+	}
+	if s.topics, err = topic.New(topic.Options{
+		Clock: s.clock, Journal: s.journal, Queues: s.queues, Store: o.Store, Logger: o.Logger,
+		Region: o.Region, Account: o.Account, Endpoint: s.URL(),
+	}); err != nil {
+		return err
+	}
+	s.logs = logs.New(s.clock, logs.DefaultLimit)
+	if s.functions, err = runtime.New(runtime.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store, Region: o.Region, Account: o.Account,
+		Endpoint: s.URL(), Dir: o.CodeDir, MaxProcesses: o.MaxProcesses, Faults: o.Faults,
+		Proxy: s.gateway.Configure, Log: s.log, Deliver: s.deliver,
+	}); err != nil {
+		return err
+	}
+	if s.mappings, err = eventsource.New(eventsource.Options{
+		Clock: s.clock, Journal: s.journal, Store: o.Store, Queues: s.queues, Invoker: invoker{s.functions},
+	}); err != nil {
+		return err
+	}
+	if err := s.buildDataServices(); err != nil {
+		return err
+	}
+	s.metrics = metrics.New(metrics.Options{Clock: s.clock, Journal: s.journal, Queues: s.queues, Mappings: s.mappings})
+	return nil
+}
+
+// buildDataServices builds the services that hold a handler's data. Buckets and rules
+// send to queues, topics and functions, so those are built first.
+func (s *Server) buildDataServices() (err error) {
 	o := s.options
 	notifier := &notify.Notifier{
 		Sender: delivery.Sender{Clock: s.clock, Queues: s.queues, Journal: s.journal, Logger: o.Logger},
 		Topics: s.topics, Functions: s.functions,
+	}
+	if s.tables, err = dynamodb.New(dynamodb.Options{Clock: s.clock, Store: o.Store, Region: o.Region, Account: o.Account}); err != nil {
+		return err
 	}
 	if s.parameters, err = parameters.New(parameters.Options{Clock: s.clock, Store: o.Store, Region: o.Region, Account: o.Account}); err != nil {
 		return err
@@ -36,15 +92,4 @@ func (s *Server) wireServices() (err error) {
 	}
 	s.buckets, err = s3.New(buckets)
 	return err
-}
-
-// serviceAPIs returns the APIs of those services, by signing name.
-func (s *Server) serviceAPIs() map[string]http.Handler {
-	log := s.options.Logger
-	return map[string]http.Handler{
-		"events":         eventsapi.Handler(eventsapi.Options{Events: s.buses, Log: log}),
-		"s3":             s3api.Handler(s3api.Options{Buckets: s.buckets, Clock: s.clock, Log: log}),
-		"secretsmanager": secretsapi.Handler(secretsapi.Options{Secrets: s.parameters, Clock: s.clock, Log: log}),
-		"ssm":            ssmapi.Handler(ssmapi.Options{Parameters: s.parameters, Log: log}),
-	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sluice/sluice/journal"
 )
 
-// DefaultMaxDeliveries is when Drain gives up a message, unless it is told otherwise.
+// DefaultMaxDeliveries is the default of [SkipOptions.MaxDeliveries].
 const DefaultMaxDeliveries = 10
 
 // ErrRetention is in the chain of the error of an Advance or a Drain that
@@ -83,6 +83,7 @@ func (s *Server) Drain(ctx context.Context, options SkipOptions) (time.Duration,
 	})
 }
 
+// exclusively runs one Advance or Drain at a time, and then stores the clock's offset.
 func (s *Server) exclusively(ctx context.Context, skip func() (time.Duration, error)) (time.Duration, error) {
 	if s.options.NoSkipping {
 		return 0, errors.New("this server consumes a remote queue, whose time cannot be skipped; wait instead")
