@@ -10,7 +10,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/base/prose"
-	"github.com/sluice/sluice/internal/project/report"
 )
 
 func isTerminal(w any) bool {
@@ -34,6 +33,3 @@ func printJSON(w io.Writer, value any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }
-
-// spanOf formats a duration that the inspection API gives in seconds.
-func spanOf(seconds float64) string { return report.Seconds(seconds) }

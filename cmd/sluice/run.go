@@ -173,7 +173,7 @@ func (r *run) execute(ctx context.Context, stderr io.Writer) error {
 		return err
 	}
 	var start time.Time
-	printer := r.console.Printer(r.server.verbose, 0, func(t time.Time) string { return fmt.Sprintf("%8s", report.Elapsed(t.Sub(start))) })
+	printer := r.console.Printer(r.server.verbose, 0, func(t time.Time) string { return fmt.Sprintf("%8s", report.SinceStart(t.Sub(start))) })
 	messages := 0
 	for _, in := range l.Inputs {
 		messages += in.Count()

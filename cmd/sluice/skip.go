@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/base/flagvalue"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/project/report"
 )
 
 // skipFlags control a drain.
@@ -82,7 +83,7 @@ func drainCommand() *cobra.Command {
 
 func (f *clientFlags) reportMoved(cmd *cobra.Command, moved web.Moved) error {
 	return f.report(cmd, moved, func(w io.Writer) {
-		fmt.Fprintf(w, "Skipped %s.\n\n", spanOf(moved.Skipped))
+		fmt.Fprintf(w, "Skipped %s.\n\n", report.Seconds(moved.Skipped))
 		painterFor(w).PrintTables(w, queueTable(moved.Queues))
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/project/report"
 )
 
 func statusCommand() *cobra.Command {
@@ -51,7 +52,7 @@ func printStatus(w io.Writer, s web.Status) {
 		if !f.HasCode {
 			f.Runtime += " (no code)"
 		}
-		functions.Add(f.Name, f.Running, spanOf(f.Timeout), reserved, f.Runtime)
+		functions.Add(f.Name, f.Running, report.Seconds(f.Timeout), reserved, f.Runtime)
 	}
 	mappings := prose.Table{Heading: "MAPPING\tSTATE\tBATCHES\tBATCH SIZE\tWINDOW"}
 	for _, m := range s.Mappings {
@@ -59,7 +60,7 @@ func printStatus(w io.Writer, s web.Status) {
 		if m.Enabled {
 			state = "enabled"
 		}
-		mappings.Add(s.QueueLabel(m.QueueARN)+" → "+m.Function, state, fmt.Sprintf("%d of %d", m.Running, m.Limit), m.BatchSize, spanOf(m.BatchWindow))
+		mappings.Add(s.QueueLabel(m.QueueARN)+" → "+m.Function, state, fmt.Sprintf("%d of %d", m.Running, m.Limit), m.BatchSize, report.Seconds(m.BatchWindow))
 	}
 	if len(s.Queues)+len(s.Topics)+len(s.Functions) == 0 {
 		fmt.Fprintln(w, "The server has no queues or functions. Create them with any AWS client, or give sluice serve a target.")
@@ -72,7 +73,7 @@ func printStatus(w io.Writer, s web.Status) {
 	}
 	painterFor(w).PrintTables(w, tables...)
 	if s.Skipped >= 1 {
-		fmt.Fprintf(w, "\nThe server's clock is %s ahead.\n", spanOf(math.Round(s.Skipped)))
+		fmt.Fprintf(w, "\nThe server's clock is %s ahead.\n", report.Seconds(math.Round(s.Skipped)))
 	}
 }
 
@@ -83,7 +84,7 @@ func queueTable(queues []web.Queue) prose.Table {
 		if q.DLQ != "" {
 			redrive = fmt.Sprintf("%s after %d", q.DLQ, q.MaxReceive)
 		}
-		t.Add(cmp.Or(q.Label, q.Name), prose.Number(q.Visible), prose.Number(q.InFlight), prose.Number(q.Delayed), spanOf(q.Visibility), redrive)
+		t.Add(cmp.Or(q.Label, q.Name), prose.Number(q.Visible), prose.Number(q.InFlight), prose.Number(q.Delayed), report.Seconds(q.Visibility), redrive)
 	}
 	return t
 }

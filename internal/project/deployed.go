@@ -45,12 +45,18 @@ func (d *Deployed) Apply(p *Project) error {
 		return err
 	}
 	if fifo := strings.HasSuffix(match.queue.Name, ".fifo"); fifo != d.FIFO {
-		kind := map[bool]string{false: "standard", true: "FIFO"}
 		return Usagef("%s is a %s queue, and the target's %s is a %s one; give --fifo=%t to keep the target's",
-			d.URL, kind[d.FIFO], match.queue.Name, kind[fifo], fifo)
+			d.URL, kindOfQueue(d.FIFO), match.queue.Name, kindOfQueue(fifo), fifo)
 	}
 	match.apply(p)
 	return nil
+}
+
+func kindOfQueue(fifo bool) string {
+	if fifo {
+		return "FIFO"
+	}
+	return "standard"
 }
 
 // pairing is a project's mapping, with a deployed one that may be the same.
@@ -106,6 +112,7 @@ func narrow[T any](items []T, matches func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) })
 }
 
+// apply overrides the local queue, function and mapping, which are in p.
 func (c pairing) apply(p *Project) {
 	s, q := c.deployed, c.deployed.QueueSettings
 	part := Project{Queues: p.Queues, Functions: []*Function{c.function}, Mappings: []*Mapping{c.mapping}}
@@ -130,14 +137,17 @@ func (c pairing) apply(p *Project) {
 		other.Misaligned = other.Misaligned || other.Queue == c.queue.Name || other.FunctionName() == c.function.Name
 	}
 
-	set := func(name, value string) {
-		c.queue.markOverridden(name)
-		c.queue.Attributes = merged(c.queue.Attributes, map[string]string{name: value})
-	}
 	if q.FIFO && strings.HasSuffix(c.queue.Name, ".fifo") {
-		set("ContentBasedDeduplication", strconv.FormatBool(q.ContentBasedDeduplication))
-		set("DeduplicationScope", map[bool]string{false: "queue", true: "messageGroup"}[q.DeduplicateByGroup])
-		set("FifoThroughputLimit", map[bool]string{false: "perQueue", true: "perMessageGroupId"}[q.HighThroughput])
+		scope, limit := "queue", "perQueue"
+		if q.DeduplicateByGroup {
+			scope = "messageGroup"
+		}
+		if q.HighThroughput {
+			limit = "perMessageGroupId"
+		}
+		c.queue.overrideAttribute("ContentBasedDeduplication", strconv.FormatBool(q.ContentBasedDeduplication))
+		c.queue.overrideAttribute("DeduplicationScope", scope)
+		c.queue.overrideAttribute("FifoThroughputLimit", limit)
 	}
 }
 
@@ -178,7 +188,8 @@ func facts(m diagnose.MappingSettings) (all []string) {
 	add(true, "timeout "+prose.Duration(m.Timeout))
 	add(true, fmt.Sprint("batch-size ", m.BatchSize))
 	add(m.BatchWindow > 0, "batch-window "+prose.Duration(m.BatchWindow))
-	add(true, "report-failures "+map[bool]string{false: "off", true: "on"}[m.ReportFailures == eventsource.ReportOn])
+	add(m.ReportFailures == eventsource.ReportOn, "report-failures on")
+	add(m.ReportFailures != eventsource.ReportOn, "report-failures off")
 	add(len(m.Filters) > 0, prose.Count(len(m.Filters), "filter"))
 	add(m.MaximumConcurrency > 0, fmt.Sprint("max-concurrency ", m.MaximumConcurrency))
 	add(m.Pollers != nil, "provisioned pollers")

@@ -72,11 +72,11 @@ func (o Overrides) applyToQueue(q *Queue) {
 	// The visibility timeout is set as an attribute, since the field's zero means the default.
 	for name, d := range map[string]*time.Duration{"VisibilityTimeout": o.VisibilityTimeout, "MessageRetentionPeriod": o.Retention, "DelaySeconds": o.Delay} {
 		if d != nil {
-			q.overrideAttribute(name, int(d.Seconds()))
+			q.overrideAttribute(name, strconv.Itoa(int(d.Seconds())))
 		}
 	}
 	if o.MaxMessageSize != nil {
-		q.overrideAttribute("MaximumMessageSize", *o.MaxMessageSize)
+		q.overrideAttribute("MaximumMessageSize", strconv.Itoa(*o.MaxMessageSize))
 	}
 	switch overridden := override(&q.Origin, "RedrivePolicy", &q.MaxReceiveCount, o.MaxReceiveCount); {
 	case overridden && q.MaxReceiveCount == 0:
@@ -86,9 +86,9 @@ func (o Overrides) applyToQueue(q *Queue) {
 	}
 }
 
-func (q *Queue) overrideAttribute(name string, value int) {
+func (q *Queue) overrideAttribute(name, value string) {
 	q.markOverridden(name)
-	q.Attributes = merged(q.Attributes, map[string]string{name: strconv.Itoa(value)})
+	q.Attributes = merged(q.Attributes, map[string]string{name: value})
 }
 
 func (o Overrides) applyToMapping(m *Mapping) {
@@ -100,7 +100,10 @@ func (o Overrides) applyToMapping(m *Mapping) {
 		m.Pollers = nil
 	}
 	if o.ReportFailures != nil {
-		reporting := map[bool]eventsource.Reporting{false: eventsource.ReportOff, true: eventsource.ReportOn}[*o.ReportFailures]
+		reporting := eventsource.ReportOff
+		if *o.ReportFailures {
+			reporting = eventsource.ReportOn
+		}
 		override(&m.Origin, "FunctionResponseTypes", &m.ReportFailures, &reporting)
 	}
 	if o.Filters != nil {

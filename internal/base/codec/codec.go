@@ -32,7 +32,7 @@ func Decode(data []byte, value any) error { return decoding.Unmarshal(data, valu
 // ends with the first error.
 func Sequence[T any](data []byte) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		var value, zero T // One value is reused, since it escapes to the heap.
+		var value, zero T // one value is reused, since it escapes to the heap
 		for rest := data; len(rest) > 0; value = zero {
 			var err error
 			if rest, err = decoding.UnmarshalFirst(rest, &value); !yield(value, err) || err != nil {

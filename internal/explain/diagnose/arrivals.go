@@ -32,7 +32,7 @@ func (s *source) deny(e *journal.Event) {
 	}
 }
 
-// explainDenials is for any destination, though most are queues.
+// explainDenials reports the deliveries that a queue, a topic or a function has refused.
 func (r *report) explainDenials(destinationARN string, s *source) {
 	for _, sourceARN := range slices.Sorted(maps.Keys(s.denials)) {
 		d := s.denials[sourceARN]
@@ -45,7 +45,7 @@ func (r *report) explainDenials(destinationARN string, s *source) {
 			Summary: sentence("%s %s %s and never reached this %s, though the caller saw no error.",
 				messagesWere(d.refused.messages), origin, arn.Short(sourceARN), kindOf(destinationARN)),
 			Evidence: []Number{count("lost", d.refused.messages-d.deadLettered), count("dead_lettered", d.deadLettered)},
-			Fix:      r.admit(destinationARN, Refusal{sourceARN, d.reason}),
+			Fix:      r.acceptanceFix(destinationARN, Refusal{sourceARN, d.reason}),
 		})
 	}
 }
@@ -62,14 +62,14 @@ func (r *report) checkRefusals(q *Queue) {
 			cause = principal + " cannot use the queue's KMS key, alias/aws/sqs"
 		}
 		r.add(subjectID{queue: q.ARN}, Finding{
-			Code: finding.DeliveryDenied, Severity: finding.Risk, Evidence: []Number{count("sources", len(q.Refusals))}, Fix: r.admit(q.ARN, refusal),
+			Code: finding.DeliveryDenied, Severity: finding.Risk, Evidence: []Number{count("sources", len(q.Refusals))}, Fix: r.acceptanceFix(q.ARN, refusal),
 			Summary: sentence("The %s %s cannot deliver to this queue, here or on AWS: %s.", kindOf(refusal.Source), arn.Short(refusal.Source), cause),
 		})
 	}
 }
 
-// admit says how to make a destination accept what it refuses.
-func (r *report) admit(destinationARN string, refusal Refusal) Fix {
+// acceptanceFix says how to make a destination accept what it refuses.
+func (r *report) acceptanceFix(destinationARN string, refusal Refusal) Fix {
 	kind, principal := kindOf(destinationARN), arn.Principal(refusal.Source)
 	switch refusal.Reason {
 	case journal.NoPolicy:

@@ -40,16 +40,16 @@ func (check *consumerCheck) duplicateByVisibility() {
 }
 
 func (check *consumerCheck) duplicateAtLeastOnce() {
-	v, repeats := check.atLeastOnce, "duplicates"
+	v, evidence := check.atLeastOnce, "duplicates"
 	if v.messages == 0 {
-		v, repeats = check.receivedAgain, "extra_receives"
+		v, evidence = check.receivedAgain, "extra_receives"
 	}
 	if v.messages > 0 {
 		check.harm(Finding{
 			Code: finding.DuplicateAtLeastOnce, Messages: v.examples(),
 			Summary: sentence("%s delivered again though no visibility timeout had cut %s short: SQS delivers at least once.",
 				messagesWere(v.messages), prose.Agree(v.messages, "its run", "their runs")),
-			Evidence: []Number{count("messages", v.messages), count(repeats, v.times)},
+			Evidence: []Number{count("messages", v.messages), count(evidence, v.times)},
 			Fix: Fix{Text: "Make the handler idempotent: record a key for each message in the same transaction as its effect, " +
 				"and skip a key that is there. A longer visibility timeout will not help."},
 		})

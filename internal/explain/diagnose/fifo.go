@@ -8,7 +8,7 @@ import (
 	"github.com/sluice/sluice/queue"
 )
 
-// explainStall returns the ids of the heads that it reports.
+// explainStall reports the FIFO groups whose first message keeps failing, and returns the ids of those messages.
 func (r *report) explainStall(queueARN string, s *source) map[string]bool {
 	q := r.queues[queueARN]
 	if q == nil {

@@ -17,7 +17,7 @@ func (check *consumerCheck) badBatchResponse() {
 	}
 }
 
-// reportFailuresNeeded is for a mapping on which sluice has turned the setting on by itself.
+// reportFailuresNeeded reports a mapping for which sluice has assumed ReportBatchItemFailures.
 func (check *consumerCheck) reportFailuresNeeded() {
 	if c := check.seen; c.partialFailures > 0 && check.m.ReportFailures == eventsource.ReportIfPresent {
 		check.report.add(check.subjectID, Finding{

@@ -17,7 +17,7 @@ type lateCalls struct {
 	last          *journal.Call
 }
 
-func (x *Examiner) callMade(e *journal.Event) {
+func (x *Examiner) noteLateCall(e *journal.Event) {
 	if e.Call == nil || !e.Call.Late {
 		return
 	}
@@ -29,7 +29,7 @@ func (x *Examiner) callMade(e *journal.Event) {
 	}
 }
 
-// explainLateCalls is called with x.mu held.
+// explainLateCalls reports each function that has made a late call. The caller holds x.mu.
 func (r *report) explainLateCalls(x *Examiner) {
 	for _, function := range slices.Sorted(maps.Keys(x.late)) {
 		late := x.late[function]

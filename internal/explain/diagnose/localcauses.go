@@ -41,7 +41,7 @@ type refusedCalls struct {
 // These bound memory: a handler can name any service, and a killed invocation never ends.
 const servicesKept, requestsKept = 100, 10_000
 
-func (x *Examiner) callRefused(e *journal.Event) {
+func (x *Examiner) noteRefusedCall(e *journal.Event) {
 	r := x.refused[e.Function]
 	if r == nil {
 		r = &refusedCalls{tolerated: map[string]bool{}, byRequest: map[string][]string{}}
@@ -150,7 +150,7 @@ func (check *consumerCheck) serviceRefused() {
 	})
 }
 
-// explainToleratedRefusals is for the functions whose refused calls caused no failure.
+// explainToleratedRefusals reports the functions whose refused calls caused no failure.
 func (r *report) explainToleratedRefusals() {
 	for _, function := range slices.Sorted(maps.Keys(r.refused)) {
 		if calls := r.refused[function]; !r.has(function, finding.ServiceRefused) {

@@ -32,7 +32,7 @@ func (s Settings) MappingSettings() (all []MappingSettings) {
 }
 
 // InspectedMappings is MappingSettings for what was read from a remote queue, which is
-// the first of Queues. It is an error if there is none.
+// the first of Queues. It returns an error if the queue has no usable mapping.
 func (s Settings) InspectedMappings() ([]MappingSettings, error) {
 	all := s.MappingSettings()
 	switch {

@@ -35,7 +35,7 @@ type message struct {
 	role       failureRole // its role in the latest failure
 	localCause localCause  // the local cause of that failure
 
-	failedWrites *batchWrites // of the latest batch that made writes and failed it
+	failedWrites *batchWrites // those of the latest batch in which it failed, if that made any
 
 	ahead       *message // the one before it in its FIFO group, if they were received together
 	overtakenBy string
@@ -75,10 +75,10 @@ func since(then int64, e *journal.Event) time.Duration {
 	return time.Duration(e.Time.UnixNano() - then)
 }
 
-func (m *message) fail(b failureRole) {
+func (m *message) fail(role failureRole) {
 	m.failures, m.localCause = m.failures+1, noLocalCause
-	if m.role != failedItself || b != failedInBatch {
-		m.role = b
+	if m.role != failedItself || role != failedInBatch {
+		m.role = role
 	}
 }
 

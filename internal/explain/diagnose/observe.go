@@ -33,8 +33,9 @@ func (x *Examiner) Observe(e journal.Event) {
 			delete(x.writes, e.RequestID)
 		}
 	case journal.BatchAnswered:
-		x.consumer(&e).compareWrites(&e, x.takeWrites(e.RequestID))
-		x.consumer(&e).answered(&e)
+		c := x.consumer(&e)
+		c.compareWrites(&e, x.takeWrites(e.RequestID))
+		c.answered(&e)
 	case journal.InvocationOverran:
 		c := x.consumer(&e)
 		c.overrun = max(c.overrun, e.Duration)
@@ -52,10 +53,10 @@ func (x *Examiner) Observe(e journal.Event) {
 		x.calls[call{e.Function, e.Detail, e.Target}] = true
 	case journal.CallMade:
 		x.noteWrite(&e)
-		x.callMade(&e)
+		x.noteLateCall(&e)
 	case journal.CallRefused:
-		x.callMade(&e)
-		x.callRefused(&e)
+		x.noteLateCall(&e)
+		x.noteRefusedCall(&e)
 	case journal.DeliveryDenied:
 		x.source(e.Queue).deny(&e)
 	case journal.Deduplicated:
@@ -94,12 +95,12 @@ func (x *Examiner) source(queueARN string) *source {
 }
 
 func (x *Examiner) consumer(e *journal.Event) *consumer {
-	w := subjectID{e.Queue, e.Function, e.Mapping}
-	if x.latest == nil || x.latest.subjectID != w {
-		if x.consumers[w] == nil {
-			x.consumers[w] = &consumer{subjectID: w, source: x.source(e.Queue), returned: map[string]endedRun{}}
+	id := subjectID{e.Queue, e.Function, e.Mapping}
+	if x.latest == nil || x.latest.subjectID != id {
+		if x.consumers[id] == nil {
+			x.consumers[id] = &consumer{subjectID: id, source: x.source(e.Queue), returned: map[string]endedRun{}}
 		}
-		x.latest = x.consumers[w]
+		x.latest = x.consumers[id]
 	}
 	return x.latest
 }

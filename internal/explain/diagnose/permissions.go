@@ -14,7 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/base/prose"
 )
 
-// checkPermissions takes calls that are sorted by function.
+// checkPermissions compares calls, which are sorted by function, with each function's role.
 func (r *report) checkPermissions(calls []call) {
 	for len(calls) > 0 {
 		n := 1

@@ -27,7 +27,7 @@ func (c call) pattern() string {
 	return c.resource
 }
 
-// What Lambda's pollers do under the function's role.
+// mappingActions are what Lambda's pollers do under the function's role.
 var mappingActions = []string{"sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage"}
 
 // Role is the least that one function must be allowed.

@@ -40,8 +40,8 @@ func (x *Examiner) takeWrites(requestID string) []*journal.Call {
 	return calls
 }
 
-// compareWrites takes a batch's answer and writes. For the messages that are repeats, it
-// compares those with the writes of the batch that failed before.
+// compareWrites takes a batch's answer and its writes. If a message is back because an
+// earlier batch failed as a whole, it compares the writes of the two batches.
 func (c *consumer) compareWrites(e *journal.Event, calls []*journal.Call) {
 	if len(calls) == 0 { // as for most batches
 		return
@@ -58,9 +58,9 @@ func (c *consumer) compareWrites(e *journal.Event, calls []*journal.Call) {
 			m.failedWrites = writes
 		}
 	}
-	if c.repeated.count(slices.Compact(earlier), writes, c.queue) {
+	if c.repeatedWrites.count(slices.Compact(earlier), writes, c.queue) {
 		for _, id := range returning {
-			c.repeated.messages.addOnce(id)
+			c.repeatedWrites.messages.addOnce(id)
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (r *repeatedWrites) count(earlier []*batchWrites, again *batchWrites, queue
 }
 
 func (check *consumerCheck) callsRepeated() {
-	r := check.seen.repeated
+	r := check.seen.repeatedWrites
 	if r.example == nil {
 		return
 	}

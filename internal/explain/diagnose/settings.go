@@ -153,7 +153,7 @@ func (c *catalog) subject(seen *consumer) subject {
 	}
 }
 
-// subjectOf has nil for a queue or a function that is not in the settings.
+// subjectOf returns a mapping's subject. Its queue or its function is nil if the settings lack it.
 func (c *catalog) subjectOf(m *eventsource.Mapping) subject {
 	return subject{subjectID{m.Queue, m.FunctionName, m.UUID}, regionOf(m.Queue), c.queues[m.Queue], c.functions[m.FunctionName], m}
 }

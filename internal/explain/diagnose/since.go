@@ -23,7 +23,7 @@ func ExamineSince(s Settings, j *journal.Journal, start time.Time) ([]Finding, P
 			x.forgetIncidents()
 			begun = true
 		}
-		if first := x.sources == nil; first && begun && e.Seq > 1 {
+		if oldestKept := x.sources == nil; oldestKept && begun && e.Seq > 1 {
 			x.miss(int(e.Seq-1), e.Time)
 		}
 		if begun && e.Kind == journal.Received {

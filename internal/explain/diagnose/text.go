@@ -67,6 +67,15 @@ func WriteReport(w io.Writer, findings []Finding, p prose.Painter, examined, end
 	}
 }
 
+// Place names the queue, the function or the mapping that a finding is about.
+func Place(f Finding) string {
+	place := cmp.Or(f.Label, f.Queue, f.Function)
+	if f.Queue != "" && f.Function != "" {
+		place += " → " + f.Function
+	}
+	return prose.ShortNames(f.LogicalIDs).In(place)
+}
+
 type page struct {
 	strings.Builder
 	prose.Painter
@@ -74,13 +83,9 @@ type page struct {
 }
 
 func (p *page) describe(f Finding) {
-	place := cmp.Or(f.Label, f.Queue, f.Function)
-	if f.Queue != "" && f.Function != "" {
-		place += " → " + f.Function
-	}
 	fmt.Fprintf(p, "%s%s  %s\n%*s%s\n",
 		p.Paint(severityStyles[f.Severity], fmt.Sprintf("%-*s", margin, strings.ToUpper(string(f.Severity)))),
-		p.Paint(prose.Bold, string(f.Code)), p.Paint(prose.Faint, plain.Text(p.In(place))),
+		p.Paint(prose.Bold, string(f.Code)), p.Paint(prose.Faint, plain.Text(Place(f))),
 		margin, "", prose.Wrap(plain.Text(p.In(f.Summary)), margin))
 
 	var numbers, ids []string

@@ -118,8 +118,8 @@ func (c *Console) ReportReload(what, consequence string, err error) {
 }
 
 // Printer returns a printer of a server's events and logs.
-func (c *Console) Printer(verbose bool, perSecond int, stamp func(time.Time) string) Renamed {
-	return New(Options{Painter: c.Painter, Post: c.Post, Out: c.out, Verbose: verbose, PerSecond: perSecond, Stamp: stamp}).Renaming(c.ShortNames)
+func (c *Console) Printer(verbose bool, perSecond int, stamp func(time.Time) string) *Printer {
+	return New(Options{Painter: c.Painter, ShortNames: c.ShortNames, Post: c.Post, Out: c.out, Verbose: verbose, PerSecond: perSecond, Stamp: stamp})
 }
 
 // Close prints what has been posted, and reports whether the reader took it.

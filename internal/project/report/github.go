@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/finding"
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/base/prose"
+	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/cfn"
 	"github.com/sluice/sluice/internal/project/source"
@@ -52,12 +53,7 @@ func annotate(w io.Writer, level string, at finding.Position, title, text string
 
 // titleOf names a finding by its code and the resources that it is about.
 func titleOf(f finding.Finding) string {
-	short := prose.ShortNames(f.LogicalIDs)
-	place := short.Of(cmp.Or(f.Label, f.Queue, f.Function))
-	if f.Queue != "" && f.Function != "" {
-		place += " → " + short.Of(f.Function)
-	}
-	return strings.TrimSuffix(string(f.Code)+": "+place, ": ")
+	return strings.TrimSuffix(string(f.Code)+": "+diagnose.Place(f), ": ")
 }
 
 // inRepository makes a position relative to the top of its repository, as CI servers need it.

@@ -7,8 +7,8 @@ import (
 	"github.com/sluice/sluice/internal/base/prose"
 )
 
-// Elapsed formats the time since a run sent its messages: 0.4s, 90.0s, 25h.
-func Elapsed(d time.Duration) string {
+// SinceStart formats the time since a run sent its messages: 0.4s, 90.0s, 25h.
+func SinceStart(d time.Duration) string {
 	if d < 10*time.Minute {
 		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
 	}

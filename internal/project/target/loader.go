@@ -21,8 +21,9 @@ func Region(options project.Options, paths ...string) string {
 	return options.Region
 }
 
-// readDeclarations chooses the loader, and refuses the options that are for the other one.
-func readDeclarations(options project.Options, paths []string) (*project.Project, error) {
+// ReadTemplates returns what templates declare, unchecked and with no overrides. It chooses
+// the loader, and refuses the options that are for the other one.
+func ReadTemplates(options project.Options, paths ...string) (*project.Project, error) {
 	switch i := slices.IndexFunc(paths, isTerraform); {
 	case i < 0 && (len(options.VarFiles) > 0 || options.Workspace != ""):
 		return nil, errors.New("--var-file and --workspace are for Terraform, and no target is a folder of .tf files")

@@ -29,11 +29,6 @@ const DefaultMaxReceiveCount = 3
 // IsTemplate reports whether path declares resources, and is not a bare piece of code.
 func IsTemplate(path string) bool { return cfn.Is(path) || terraform.Is(path) }
 
-// ReadTemplates returns what templates declare, unchecked and with no overrides.
-func ReadTemplates(options project.Options, paths ...string) (*project.Project, error) {
-	return readDeclarations(options, paths)
-}
-
 // Load returns a project for each piece of code, and then one for all the templates,
 // since those may refer to each other. The projects have the overrides and have passed
 // [project.Check], but are not built.
