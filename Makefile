@@ -41,6 +41,7 @@ browser: ## the dashboard in headless Chromium
 
 bench: build ## BENCH="-sqs goaws=127.0.0.1:4100 -long" adds peers that are running, and long work
 	go run ./bench $(BENCH)
+	go test ./bench -run '^$$' -bench 'SecondRun|Reload' -benchtime 10x
 	go test ./sluicetest -run TestSpeed -speed -v
 
 screenshot: ## docs/timeline.png

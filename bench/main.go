@@ -27,8 +27,9 @@ const (
 	dynamoDB    kind = "dynamodb"
 	mapping     kind = "mapping"
 	invoke      kind = "invoke"
-	noPeers     kind = "no peers" // peers would take many minutes
-	freshServer kind = ""         // it starts a sluice of its own
+	forwarded   kind = "forwarded" // it starts a sluice of its own for each DynamoDB peer, and one for none
+	noPeers     kind = "no peers"  // peers would take many minutes
+	freshServer kind = ""          // it starts a sluice of its own
 )
 
 type benchmark struct {
@@ -49,6 +50,7 @@ func benchmarks(binary, handler string) []benchmark {
 	return []benchmark{
 		{"queue to handler", messages, mapping, false, load{messages: 10_000, batch: 10}.throughHandler},
 		{"100,000 to handler", messages, noPeers, false, load{messages: 100_000, batch: 10}.throughHandler},
+		{"a write for each message", messages, forwarded, false, func(peer string) (float64, error) { return throughWriter(binary, handler, peer) }},
 		{"send to handler", "ms", mapping, false, toHandler},
 		{"HTTP invoke", "calls/s", invoke, false, invokes},
 		{"batches of 10", messages, sqs, false, load{messages: 20_000, batch: 10}.lifecycles},
@@ -57,7 +59,7 @@ func benchmarks(binary, handler string) []benchmark {
 		{"bodies of 64 KB", messages, sqs, false, load{messages: 2000, batch: 10, size: 64_000}.lifecycles},
 		{"send to long poll", "ms", sqs, false, toLongPoll},
 		{"item calls", "calls/s", dynamoDB, false, itemCalls},
-		{"worker, 20 ms away", messages, freshServer, false, fresh(throughWorker)},
+		{"worker, 20 ms away", messages, freshServer, false, fresh(func(s *server, _ string) (float64, error) { return throughWorker(s, handler) })},
 		{"start to ready", "ms", freshServer, false, fresh(startup)},
 		{"idle memory", "MB", freshServer, false, fresh(idleMemory)},
 		{"memory of run, 500,000", "MB", freshServer, false, ofRun(load{messages: 500_000, size: 250})},
@@ -132,9 +134,13 @@ func run(binary string, peers map[kind][]peer, rounds int, wanted func(benchmark
 		if !wanted(b) {
 			continue
 		}
-		servers := []peer{{"sluice", durable.addr}}
-		if b.kind != freshServer {
-			servers = slices.Concat(servers, []peer{{"sluice --memory", memory.addr}}, peers[b.kind])
+		servers := []peer{{name: "sluice"}}
+		switch b.kind {
+		case freshServer:
+		case forwarded:
+			servers = append(servers, peers[dynamoDB]...)
+		default:
+			servers = append([]peer{{"sluice", durable.addr}, {"sluice --memory", memory.addr}}, peers[b.kind]...)
 		}
 		if err := compare(b, servers, rounds); err != nil {
 			return err

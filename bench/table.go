@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 )
@@ -20,20 +22,56 @@ func (c *client) dynamoDB(action, table, members string) ([]byte, error) {
 	return reply, nil
 }
 
+func newTableName() string { return fmt.Sprint("bench-", time.Now().UnixNano()) }
+
+func (c *client) createTable(table string) (remove func(), _ error) {
+	_, err := c.dynamoDB("CreateTable", table, `,"BillingMode":"PAY_PER_REQUEST",`+
+		`"AttributeDefinitions":[{"AttributeName":"id","AttributeType":"S"}],"KeySchema":[{"AttributeName":"id","KeyType":"HASH"}]`)
+	return func() { _, _ = c.dynamoDB("DeleteTable", table, "") }, err // a broken server fails the next benchmark
+}
+
+// throughWriter returns messages per second through a handler that makes a conditional
+// write for each. The table is the new server's own, or that of a peer to which it forwards.
+func throughWriter(binary, handler, peer string) (float64, error) {
+	dir, err := os.MkdirTemp("", "sluice-bench-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	table := newTableName()
+	args := []string{handler, "--data", dir, "--env", "TABLE=" + table}
+	if peer != "" {
+		args = append(args, "--forward", "dynamodb=http://"+peer)
+	}
+	s, err := serve(binary, args...)
+	if err != nil {
+		return 0, err
+	}
+	defer s.stop() //nolint:errcheck // it has been measured
+	admin := client{addr: cmp.Or(peer, s.addr)}
+	defer admin.close()
+	remove, err := admin.createTable(table)
+	if err != nil {
+		return 0, err
+	}
+	defer remove()
+	return load{messages: 3000, batch: 10}.throughHandler(s.addr)
+}
+
 // itemCalls puts, updates and gets new items for two seconds, and returns calls per
 // second. It fails if an item does not come back as it was updated.
 func itemCalls(addr string) (float64, error) {
-	table, admin := fmt.Sprint("bench-", time.Now().UnixNano()), client{addr: addr}
+	table, admin := newTableName(), client{addr: addr}
 	defer admin.close()
-	if _, err := admin.dynamoDB("CreateTable", table, `,"BillingMode":"PAY_PER_REQUEST",`+
-		`"AttributeDefinitions":[{"AttributeName":"id","AttributeType":"S"}],"KeySchema":[{"AttributeName":"id","KeyType":"HASH"}]`); err != nil {
+	remove, err := admin.createTable(table)
+	if err != nil {
 		return 0, err
 	}
-	defer admin.dynamoDB("DeleteTable", table, "") //nolint:errcheck // a broken server fails the next benchmark
+	defer remove()
 
 	var items atomic.Int64
 	start := time.Now()
-	err := onEachConnection(addr, func(c *client) (err error) {
+	err = onEachConnection(addr, func(c *client) (err error) {
 		for err == nil && time.Since(start) < 2*time.Second {
 			err = c.useItem(table, items.Add(1))
 		}

@@ -14,12 +14,8 @@ const roundTrip = 20 * time.Millisecond
 
 // throughWorker returns messages per second, while a sluice that consumes the server's
 // queue from a round trip away clears a backlog. That includes its ramp from five batches.
-func throughWorker(s *server, dir string) (float64, error) {
+func throughWorker(s *server, handler string) (float64, error) {
 	const messages = 50_000
-	handler, err := buildHandler(dir)
-	if err != nil {
-		return 0, err
-	}
 	queueURL, _, err := createQueue(s.addr, false)
 	if err == nil {
 		err = load{batch: 10}.fill(s.addr, queueURL, 0, messages)
