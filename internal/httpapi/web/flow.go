@@ -109,7 +109,7 @@ func (s Server) addFunctionEdges(f *Flow) {
 	for _, function := range functions {
 		arns[function.Name] = function.ARN
 	}
-	for _, seen := range s.seen.all(s.Journal) {
+	for _, seen := range s.seen.all() {
 		f.add(Edge{From: arns[seen.function], To: seen.to, Kind: seen.kind})
 	}
 	for _, function := range functions {

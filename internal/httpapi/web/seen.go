@@ -12,7 +12,7 @@ import (
 
 // seenEdges keeps where each function's calls have sent or written.
 type seenEdges struct {
-	history sync.Once // reads what the journal had before the server started
+	readHistory func() // takes in the calls from before a restart, the first time that it is called
 
 	mu    sync.Mutex // guards the field below
 	edges map[seenEdge]bool
@@ -35,6 +35,23 @@ const (
 var edgeKinds = map[string]EdgeKind{
 	"SendMessage": SendEdge, "SendMessageBatch": SendEdge, "Publish": SendEdge, "PublishBatch": SendEdge, "PutEvents": SendEdge,
 	"Invoke": InvokeEdge, "PutParameter": WriteEdge, "PutSecretValue": WriteEdge,
+}
+
+// watchCalls follows a journal for as long as that lives.
+func watchCalls(j *journal.Journal) *seenEdges {
+	s := &seenEdges{edges: map[seenEdge]bool{}}
+	history := j.Tail(seenHistoryBytes)
+	_, last := j.Span()
+	s.readHistory = sync.OnceFunc(func() {
+		for e := range history {
+			if e.Seq > last {
+				break
+			}
+			s.observe(e)
+		}
+	})
+	j.Subscribe(s.observe)
+	return s
 }
 
 // observe is given every event, so it must stay cheap.
@@ -66,12 +83,8 @@ func (s *seenEdges) add(edge seenEdge) {
 }
 
 // all returns the edges in a stable order.
-func (s *seenEdges) all(j *journal.Journal) []seenEdge {
-	s.history.Do(func() {
-		for e := range j.Tail(seenHistoryBytes) {
-			s.observe(e)
-		}
-	})
+func (s *seenEdges) all() []seenEdge {
+	s.readHistory()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.SortedFunc(maps.Keys(s.edges), func(a, b seenEdge) int {

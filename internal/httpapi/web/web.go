@@ -54,8 +54,7 @@ type Server struct {
 func Routes(r chi.Router, s Server) {
 	s.recent = &recent{clock: s.Clock}
 	s.Journal.Subscribe(s.recent.observe) // for as long as the journal lives
-	s.seen = &seenEdges{edges: map[seenEdge]bool{}}
-	s.Journal.Subscribe(s.seen.observe)
+	s.seen = watchCalls(s.Journal)
 	r.Route("/ui", pageRoutes)
 	r.Route("/api", func(r chi.Router) {
 		r.Use(securityHeaders)

@@ -57,11 +57,11 @@ function describeFunction(lambda, charts) {
   const figures = [figure("running", brief(lambda.running), "info"), figure("invoked", brief(sum(work.invocations)))];
   if (throttles > 0) figures.push(figure("throttled", brief(throttles), "warning"));
   else if (errors > 0) figures.push(figure("errors", brief(errors), "bad"));
-  return { kind: "Function", about: lambda.has_code ? `timeout ${duration(lambda.timeout)}` : "has no code", style: "function", figures };
+  return { kind: "Lambda", about: lambda.has_code ? `timeout ${duration(lambda.timeout)}` : "has no code", style: "function", figures };
 }
 
 /** @type {Record<string, string>} */
-const kinds = { sqs: "Queue", sns: "Topic", lambda: "Function", dynamodb: "Table", s3: "Bucket", events: "Bus", ssm: "Parameter", secretsmanager: "Secret" };
+const kinds = { sqs: "Queue", sns: "Topic", lambda: "Lambda", dynamodb: "Table", s3: "Bucket", events: "Bus", ssm: "Parameter", secretsmanager: "Secret" };
 
 /**
  * Describes the end of an edge that the status does not list.
