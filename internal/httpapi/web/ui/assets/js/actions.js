@@ -37,13 +37,13 @@ export async function act(action, refused = (reason) => toast(reason, "bad")) {
     const report = await action();
     if (typeof report === "string") toast(report, "good");
     else toast(report.text, report.tone);
+    await refresh();
     return true;
   } catch (error) {
     show(byId("toast"), false);
     refused(withLogicalIDs(/** @type {Error} */ (error).message));
+    refresh(); // not awaited, so that the reader can try again at once
     return false;
-  } finally {
-    await refresh();
   }
 }
 
