@@ -9,6 +9,32 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// Document is a JSON text that many Sets are matched against, such as an event on a bus.
+// It is read once for all the Sets that name the same fields. It is not safe for
+// concurrent use.
+type Document struct {
+	text    []byte
+	byShape map[string]*scope // nil for a text that is not a JSON object
+}
+
+// NewDocument returns the document of a text, which must not be changed afterwards.
+func NewDocument(text []byte) *Document { return &Document{text, map[string]*scope{}} }
+
+// Matches is [Set.Match].
+func (d *Document) Matches(s *Set) bool {
+	if len(s.patterns) == 0 {
+		return true
+	}
+	whole, known := d.byShape[s.shape]
+	if !known {
+		if o, ok := readObject(d.text, s.root); ok {
+			whole = &scope{object: o}
+		}
+		d.byShape[s.shape] = whole
+	}
+	return whole != nil && s.matchAny(whole)
+}
+
 // value is what a document holds at one path, with arrays flattened.
 type value struct {
 	at        *path
@@ -32,7 +58,7 @@ const (
 
 func (o object) find(at *path) *value {
 	for i := range o {
-		if o[i].at == at {
+		if o[i].at.id == at.id {
 			return &o[i]
 		}
 	}
@@ -110,6 +136,15 @@ func read(document []byte, root *path) (v value, ok bool) {
 	}
 	_, err := r.ReadToken()
 	return v, err == io.EOF //nolint:errorlint // the decoder does not wrap it
+}
+
+// readObject is read for a document that must be a JSON object.
+func readObject(document []byte, root *path) (object, bool) {
+	v, ok := read(document, root)
+	if !ok || len(v.objects) != 1 || v.list {
+		return nil, false
+	}
+	return v.objects[0], true
 }
 
 func (r *reader) value(v *value) error {

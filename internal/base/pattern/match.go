@@ -23,16 +23,21 @@ func (s *Set) match(document []byte, body *path) bool {
 	if len(s.patterns) == 0 {
 		return true
 	}
-	root, ok := read(document, s.root)
-	if !ok || len(root.objects) != 1 || root.list {
+	o, ok := readObject(document, s.root)
+	if !ok {
 		return false
 	}
-	if v := root.objects[0].find(body); v != nil {
-		v.parseBody()
+	if body != nil {
+		if v := o.find(body); v != nil {
+			v.parseBody()
+		}
 	}
-	whole := scope{object: root.objects[0]}
+	return s.matchAny(&scope{object: o})
+}
+
+func (s *Set) matchAny(whole *scope) bool {
 	return slices.ContainsFunc(s.patterns, func(r *rule) bool {
-		_, ok := r.match(&whole, &whole, noKey)
+		_, ok := r.match(whole, whole, noKey)
 		return ok
 	})
 }
@@ -91,21 +96,21 @@ func (r *rule) arrange() (key string, absence bool) {
 // scope is an object within which "exists": false looks for its field.
 type scope struct {
 	object  object
-	present map[*path]bool // the paths that have a leaf; nil until it is needed
+	present map[int]bool // the ids of the paths that have a leaf; nil until it is needed
 }
 
 func (s *scope) has(at *path) bool {
 	if s.present == nil {
-		s.present = map[*path]bool{}
+		s.present = map[int]bool{}
 		s.collect(s.object)
 	}
-	return s.present[at]
+	return s.present[at.id]
 }
 
 func (s *scope) collect(o object) {
 	for _, v := range o {
 		if len(v.leaves) > 0 {
-			s.present[v.at] = true
+			s.present[v.at.id] = true
 		}
 		for _, inner := range v.objects {
 			s.collect(inner)

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,12 +27,15 @@ const (
 type Set struct {
 	patterns []*rule
 	root     *path
+	// shape spells out the paths. Sets of one shape keep the same parts of a document.
+	shape string
 }
 
 // path is a place in a document that some pattern looks at.
 type path struct {
 	name     string
 	children map[string]*path
+	id       int // unique within its Set, and the same in every Set of that shape
 }
 
 func (p *path) child(name string) *path {
@@ -42,6 +46,16 @@ func (p *path) child(name string) *path {
 		p.children[name] = &path{name: name}
 	}
 	return p.children[name]
+}
+
+// spell appends p and the paths below it to a shape. Each takes its offset there as its id.
+func (p *path) spell(shape []byte) []byte {
+	p.id = len(shape)
+	shape = strconv.AppendQuote(shape, p.name)
+	for _, name := range slices.Sorted(maps.Keys(p.children)) {
+		shape = p.children[name].spell(shape)
+	}
+	return append(shape, ';')
 }
 
 // rule is a pattern's conditions on one object. All of its parts must match.
@@ -81,6 +95,7 @@ func Compile(patterns ...string) (*Set, error) {
 		r.arrange()
 		s.patterns = append(s.patterns, r)
 	}
+	s.shape = string(s.root.spell(nil))
 	return s, nil
 }
 

@@ -155,6 +155,22 @@ func TestAnyOneOfSeveralPatternsIsEnough(t *testing.T) {
 	}
 }
 
+func TestSetsThatShareADocumentMatchAsTheyDoAlone(t *testing.T) {
+	patterns := []string{
+		`{"a":[1]}`, `{"a":[2]}`, `{"b":[1]}`, `{"a":[{"exists":false}]}`, `{"a":[1],"b":[1]}`, `{"$or":[{"b":[1]},{"a":[2]}]}`,
+		`{"a":{"b":[1]}}`, `{"a.b":[2]}`, `{"a":{"b":[{"exists":false}]}}`, `{"ab":[1]}`, `{"a":{"b":[1],"c":[2]}}`, `{"a":{"b":[1]},"c":[2]}`,
+	}
+	for _, text := range []string{`{"a":1}`, `{"a":2,"b":1}`, `{"ab":1}`, `{"a":[{"b":1,"c":2},{"b":2}]}`, `{"a":{"b":1},"c":2}`, `{}`, `[]`, `{"a":`} {
+		document := pattern.NewDocument([]byte(text))
+		for _, p := range patterns {
+			set := compile(t, p)
+			if got, want := document.Matches(set), set.Match([]byte(text)); got != want {
+				t.Errorf("%s on %s: got %v, want %v", p, text, got, want)
+			}
+		}
+	}
+}
+
 func TestInvalidPatternsAreRefused(t *testing.T) {
 	invalid := []string{``, `text`, `null`, `[]`, `{"eventSource":"aws:sqs"}`, `{"a":{}}`, `{"$or":[{"a":[1]}]}`, `{"$or":[1,2]}`,
 		strings.Repeat(`{"a":`, 200) + `[1]` + strings.Repeat(`}`, 200),
@@ -226,6 +242,25 @@ func FuzzMatch(f *testing.F) {
 			t.Errorf("%s matched %q, which is not JSON", text, document)
 		}
 	})
+}
+
+func BenchmarkMatchAnEventToRules(b *testing.B) {
+	event := []byte(`{"source":"shop","detail":{"lines":[` + strings.Repeat(`{"sku":"x","count":2},`, 20) + `{}],"kind":"k7"}}`)
+	for _, rules := range []int{100, 1000} {
+		sets := make([]*pattern.Set, rules)
+		for i := range sets {
+			sets[i] = compile(b, fmt.Sprintf(`{"source":["shop"],"detail":{"kind":["k%d"]}}`, i))
+		}
+		b.Run(fmt.Sprint(rules), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				document := pattern.NewDocument(event)
+				for _, set := range sets {
+					document.Matches(set)
+				}
+			}
+		})
+	}
 }
 
 func BenchmarkMatchRecord(b *testing.B) {

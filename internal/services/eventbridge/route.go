@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/base/pattern"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
@@ -16,8 +17,9 @@ var errSecondHop = errors.New("the event came from another bus, and EventBridge 
 // route gives an event to the targets of the rules that it matches, and counts
 // those rules. It fails only if the store does.
 func (s *Service) route(ctx context.Context, rules []*Rule, e *envelope) (matched int, err error) {
+	event := pattern.NewDocument(e.text)
 	for _, r := range rules {
-		if r.State == Disabled || r.pattern == nil || !r.pattern.Match(e.text) {
+		if r.State == Disabled || r.pattern == nil || !event.Matches(r.pattern) {
 			continue
 		}
 		matched++
