@@ -11,19 +11,29 @@ import (
 )
 
 // All returns the queues of every region and account, sorted by ARN.
-func (s *Service) All() []*Queue {
+func (s *Service) All() []*Queue { return slices.Clone(s.sortedQueues()) }
+
+// sortedQueues is All, but its result is shared and must not be changed. It sorts only
+// after a queue has been created or deleted, and not for each page of a list.
+func (s *Service) sortedQueues() []*Queue {
 	s.mu.Lock()
-	queues := slices.Collect(maps.Values(s.queues))
-	s.mu.Unlock()
-	slices.SortFunc(queues, func(a, b *Queue) int { return cmp.Compare(a.arn, b.arn) })
-	return queues
+	defer s.mu.Unlock()
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Values(s.queues), func(a, b *Queue) int { return compareARN(a, b.arn) })
+	}
+	return s.sorted
 }
+
+func compareARN(q *Queue, queueARN string) int { return cmp.Compare(q.arn, queueARN) }
 
 // List is ListQueues: the queues of prefix's region and account whose names
 // start with its Name, sorted.
 func (s *Service) List(prefix ID) []*Queue {
 	_, start := s.resolve(prefix)
-	return slices.DeleteFunc(s.All(), func(q *Queue) bool { return !strings.HasPrefix(q.arn, start) })
+	queues := s.sortedQueues()
+	first, _ := slices.BinarySearchFunc(queues, start, compareARN)
+	end, _ := slices.BinarySearchFunc(queues, start+"\xff", compareARN) // no ARN has this byte
+	return slices.Clone(queues[first:end])
 }
 
 // Region returns the region of a queue that is named without one.
@@ -31,7 +41,7 @@ func (s *Service) Region() string { return s.options.Region }
 
 // HasAccount reports whether an account is the service's own, or has a queue.
 func (s *Service) HasAccount(account string) bool {
-	return account == s.options.Account || slices.ContainsFunc(s.All(), func(q *Queue) bool { return q.id.Account == account })
+	return account == s.options.Account || slices.ContainsFunc(s.sortedQueues(), func(q *Queue) bool { return q.id.Account == account })
 }
 
 const maxPage = 1000
@@ -48,7 +58,7 @@ func Page(queues []*Queue, maxResults *int, token string) (page []*Queue, next s
 	if err != nil || token != "" && !strings.HasPrefix(string(last), "arn:") {
 		return nil, "", awserr.Invalid("Invalid NextToken value.")
 	}
-	start, found := slices.BinarySearchFunc(queues, string(last), func(q *Queue, arn string) int { return cmp.Compare(q.arn, arn) })
+	start, found := slices.BinarySearchFunc(queues, string(last), compareARN)
 	if found {
 		start++
 	}

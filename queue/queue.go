@@ -99,8 +99,10 @@ func (q *Queue) Destroy(ctx context.Context) error {
 		q.deleted = true
 		q.moveTimer.Stop()
 		delete(s.queues, q.arn)
+		s.sorted = nil
 		if s.options.Strict {
-			s.deletedAt[q.arn] = s.op.now
+			s.deletedAt.Expire(s.op.now, func(int64) {})
+			s.deletedAt.Put(q.arn, s.op.now, s.op.now+coolDown)
 		}
 		q.save()
 		return nil

@@ -27,6 +27,7 @@ import (
 	"github.com/sluice/sluice/clock"
 	"github.com/sluice/sluice/fault"
 	"github.com/sluice/sluice/internal/base/arn"
+	"github.com/sluice/sluice/internal/base/expiring"
 	"github.com/sluice/sluice/internal/base/limits"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/store/storage"
@@ -61,15 +62,16 @@ type Service struct {
 	// One lock guards every queue, since a receive on one can move a message to
 	// another. Checking and hashing happen outside it.
 	mu                sync.Mutex
-	queues            map[string]*Queue // by ARN
-	deletedAt         map[string]int64  // by ARN, for Strict
-	ids               map[string]bool   // of every message, or nil if no replay has needed them
-	counter           uint64            // numbers queues, messages and changes of visibility
-	reserved          uint64            // the store knows that counter may reach this
-	cached            int               // bytes of content in memory
-	maxDeliveries     int               // see GiveUpAfter
-	awaitingConsumers bool              // see AwaitConsumers
-	firstExpiry       int64             // no message expires before this
+	queues            map[string]*Queue           // by ARN
+	sorted            []*Queue                    // see sortedQueues
+	deletedAt         expiring.Map[string, int64] // by ARN, for Strict
+	ids               map[string]bool             // of every message, or nil if no replay has needed them
+	counter           uint64                      // numbers queues, messages and changes of visibility
+	reserved          uint64                      // the store knows that counter may reach this
+	cached            int                         // bytes of content in memory
+	maxDeliveries     int                         // see GiveUpAfter
+	awaitingConsumers bool                        // see AwaitConsumers
+	firstExpiry       int64                       // no message expires before this
 	closed            bool
 	op                operation
 	scratch           [3 * maxReceiptLength]byte // has room for a receipt and its handle
@@ -80,12 +82,11 @@ func New(options Options) (*Service, error) {
 	options.BodyCache = cmp.Or(options.BodyCache, 32<<20)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Service{
-		options:   options,
-		clock:     options.Clock,
-		journal:   options.Journal,
-		seed:      cmp.Or(options.Faults.Seed, rand.Uint64()),
-		queues:    map[string]*Queue{},
-		deletedAt: map[string]int64{},
+		options: options,
+		clock:   options.Clock,
+		journal: options.Journal,
+		seed:    cmp.Or(options.Faults.Seed, rand.Uint64()),
+		queues:  map[string]*Queue{},
 	}
 	if options.Store != nil {
 		if err := s.restore(); err != nil {
@@ -168,7 +169,7 @@ func (s *Service) declare(id ID, attributes, tags map[string]string, fromAPI boo
 		if err := checkName(id.Name, fifo); err != nil {
 			return err
 		}
-		if s.coolingDown(s.deletedAt[queueARN]) {
+		if deletedAt, _ := s.deletedAt.Get(queueARN); s.coolingDown(deletedAt) {
 			return awserr.New(QueueDeletedRecently,
 				"You must wait 60 seconds after deleting a queue before you can create another with the same name.")
 		}
@@ -178,8 +179,7 @@ func (s *Service) declare(id ID, attributes, tags map[string]string, fromAPI boo
 		}
 		q.createdAt, q.tags = s.op.now, maps.Clone(tags)
 		q.policyFromAPI = fromAPI && attributes["Policy"] != ""
-		s.queues[queueARN] = q
-		delete(s.deletedAt, queueARN)
+		s.queues[queueARN], s.sorted = q, nil
 		q.save()
 		return nil
 	})
@@ -201,9 +201,12 @@ func checkName(name string, fifo bool) error {
 	return nil
 }
 
+// coolDown is how long AWS refuses to purge a queue again, or to create one that was deleted.
+const coolDown = int64(time.Minute)
+
 // coolingDown reports whether AWS would still refuse to repeat what was done at since.
 func (s *Service) coolingDown(since int64) bool {
-	return s.options.Strict && since != 0 && s.op.now < since+int64(time.Minute)
+	return s.options.Strict && since != 0 && s.op.now < since+coolDown
 }
 
 // CatchUp applies every deadline that has passed, in every queue, so that the journal

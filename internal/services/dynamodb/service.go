@@ -39,6 +39,7 @@ type Service struct {
 
 	mu         sync.Mutex // guards the fields below, and all that they lead to
 	tables     map[ID]*table
+	sorted     []ID // see sortedIDs
 	tokens     tokens
 	serial     uint64    // the last number given to a table, an item or a token
 	now        time.Time // of the call that holds mu

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -45,6 +46,7 @@ func (t *table) describe() Description {
 func (s *Service) create(id ID, d Definition) *table {
 	t := newTable(&settings{Definition: d, Region: id.Region, Account: id.Account, Serial: s.nextSerial(), Created: s.now})
 	s.setTable(t)
+	s.sorted = nil
 	return t
 }
 
@@ -86,11 +88,20 @@ func (d *Definition) describeKey() string {
 // Tables describes the tables of every region and account, by name.
 func (s *Service) Tables() ([]Description, error) {
 	return answer(s, func() (descriptions []Description, _ error) {
-		for _, id := range slices.SortedFunc(maps.Keys(s.tables), compareIDs) {
+		for _, id := range s.sortedIDs() {
 			descriptions = append(descriptions, s.tables[id].describe())
 		}
 		return descriptions, nil
 	})
+}
+
+// sortedIDs returns the ids of the tables in order. It sorts them only after a table
+// has been created or deleted, and not for each page of a list.
+func (s *Service) sortedIDs() []ID {
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Keys(s.tables), compareIDs)
+	}
+	return s.sorted
 }
 
 func compareIDs(a, b ID) int {
@@ -144,6 +155,7 @@ func (s *Service) DeleteTable(call *Call, name *string) (Description, error) {
 			return nil, refusal("Resource cannot be deleted as it is currently protected against deletion. Disable deletion protection first.")
 		}
 		delete(s.tables, t.id())
+		s.sorted = nil
 		s.unsaveTable(t)
 		return t, nil
 	})
@@ -194,13 +206,16 @@ func (s *Service) ListTables(call *Call, in *ListTablesInput) (*ListTablesOutput
 	return answer(s, func() (*ListTablesOutput, error) {
 		var names []string
 		caller := s.resolve(ID{Region: call.Region, Account: call.Account})
-		for id := range s.tables {
-			if id.Region == caller.Region && id.Account == caller.Account && id.Name > in.ExclusiveStartTableName {
-				names = append(names, id.Name)
+		ids := s.sortedIDs()
+		first := sort.Search(len(ids), func(i int) bool { return ids[i].Name > in.ExclusiveStartTableName })
+		for _, id := range ids[first:] {
+			if id.Region != caller.Region || id.Account != caller.Account {
+				continue
 			}
-		}
-		if slices.Sort(names); len(names) > limit {
-			return &ListTablesOutput{names[:limit], names[limit-1]}, nil
+			if len(names) == limit {
+				return &ListTablesOutput{names, names[limit-1]}, nil
+			}
+			names = append(names, id.Name)
 		}
 		return &ListTablesOutput{TableNames: names}, nil
 	})

@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
-	"slices"
+	"sort"
 
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/httpapi/awsapi"
@@ -138,7 +138,7 @@ func pageOf[T any](items []T, p paging, name func(T) string) (page []T, nextToke
 	if !ok {
 		return nil, "", awserr.New("InvalidToken", "The NextToken is not valid.")
 	}
-	page = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return name(item) <= after })
+	page = items[sort.Search(len(items), func(i int) bool { return name(items[i]) > after }):]
 	if len(page) > limit {
 		return page[:limit], awsapi.PageToken(name(page[limit-1])), nil
 	}

@@ -62,14 +62,13 @@ func (s *server) listRules(_ context.Context, in *listInput) (*listRulesOutput, 
 	if err != nil {
 		return nil, err
 	}
-	var rules []*rule
-	for _, r := range all {
-		if strings.HasPrefix(r.Name, in.NamePrefix) {
-			rules = append(rules, s.ruleOf(r))
-		}
+	all = slices.DeleteFunc(all, func(r *eventbridge.Rule) bool { return !strings.HasPrefix(r.Name, in.NamePrefix) })
+	page, next, err := pageOf(all, in.paging, func(r *eventbridge.Rule) string { return r.Name })
+	out := &listRulesOutput{NextToken: next}
+	for _, r := range page {
+		out.Rules = append(out.Rules, s.ruleOf(r))
 	}
-	page, next, err := pageOf(rules, in.paging, func(r *rule) string { return r.Name })
-	return &listRulesOutput{page, next}, err
+	return out, err
 }
 
 type listRuleNamesOutput struct {
