@@ -32,7 +32,11 @@ func (r *recent) observe(e journal.Event) {
 		r.addDepth(e.Queue, -len(e.Messages))
 		r.addDepth(e.Target, len(e.Messages))
 	case journal.Purged:
-		r.addDepth(e.Queue, -e.Count)
+		if e.Reason == journal.QueueDeleted {
+			delete(r.depths.rings, e.Queue)
+		} else {
+			r.addDepth(e.Queue, -e.Count)
+		}
 	case journal.Throttled:
 		r.work.at(e.Function, r.step()).throttles++
 	case journal.InvocationEnded:

@@ -49,6 +49,15 @@ func TestChartsForgetNamesThatHaveGoneQuiet(t *testing.T) {
 	}
 }
 
+func TestChartsForgetADeletedQueueAtOnce(t *testing.T) {
+	r := recent{clock: clock.New(0)}
+	r.observe(journal.Event{Kind: journal.Sent, Queue: "jobs", Messages: make([]journal.Message, 1)})
+	r.observe(journal.Event{Kind: journal.Purged, Queue: "jobs", Reason: journal.QueueDeleted, Count: 1})
+	if n := len(r.depths.rings); n != 0 {
+		t.Errorf("%d rings are kept", n)
+	}
+}
+
 // BenchmarkObserve is what the dashboard adds to the life of a batch of ten messages.
 func BenchmarkObserve(b *testing.B) {
 	const queue = "arn:aws:sqs:us-east-1:123456789012:orders"
