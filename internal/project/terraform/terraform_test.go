@@ -20,7 +20,7 @@ import (
 const account = "000000000000"
 
 // write puts files in a new working directory. Text before the first "-- name --" line is main.tf.
-func write(t *testing.T, files string) {
+func write(t testing.TB, files string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	name, contents := "main.tf", map[string]string{}
