@@ -122,8 +122,10 @@ func digestOf(path string, limit int64) (string, error) {
 		return "", err
 	case !info.Mode().IsRegular():
 		return "", errors.New("it is not a file; give each object a line")
+	case info.Size() > s3.MaxObjectSize:
+		return "", fmt.Errorf("it is over %d GiB, the largest object that sluice keeps; use a smaller file", s3.MaxObjectSize>>30)
 	case info.Size() > limit:
-		return "", fmt.Errorf("it is over %d MiB, the largest object of this server", limit>>20)
+		return "", fmt.Errorf("it is over %d MiB, the largest object in memory; use a smaller file, or a data directory", limit>>20)
 	}
 	f, err := os.Open(path)
 	if err != nil {

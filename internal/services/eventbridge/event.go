@@ -76,7 +76,8 @@ func (s *Service) PutEvents(ctx context.Context, events []Event) (receipts []Rec
 		size += e.size()
 	}
 	if size > MaxRequestSize {
-		return nil, nil, invalid("Total size of the entries in the request is over the limit.")
+		return nil, nil, invalid("Total size of the entries in the request is over the limit. They have %d bytes, and the limit is %d; "+
+			"put them in several calls.", size, MaxRequestSize)
 	}
 	receipts, failed = make([]Receipt, len(events)), make([]error, len(events))
 	for i, e := range events {

@@ -22,5 +22,5 @@ func (b *budget) spend(at Position, values, bytes int) *Value {
 }
 
 func tooLarge(at Position) *Value {
-	return fatal(at, "the configuration expands to more than %d MiB", maxExpanded>>20)
+	return fatal(at, "the configuration expands to more than %d MiB; make its counts or its values smaller, or load a part of it as a root of its own", maxExpanded>>20)
 }

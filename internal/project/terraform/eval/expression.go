@@ -44,7 +44,7 @@ func (s *scope) eval(expr hclsyntax.Expression) *Value {
 		return over
 	}
 	if c.depth >= maxDepth {
-		return fatal(where, "expressions and references are nested more than %d deep", maxDepth)
+		return fatal(where, "expressions and references are nested more than %d deep; shorten the chain of values that leads here", maxDepth)
 	}
 	c.depth++
 	v := s.dispatch(expr).force()

@@ -55,7 +55,7 @@ func readData(path string) ([]byte, error) {
 	defer f.Close()
 	content, err := io.ReadAll(io.LimitReader(f, textfile.MaxSettings+1))
 	if len(content) > textfile.MaxSettings {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, textfile.MaxSettings>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that sluice reads of a file; use a smaller one", path, textfile.MaxSettings>>20)
 	}
 	return content, err
 }

@@ -198,7 +198,9 @@ func parseBlocks(path string) (hclsyntax.Blocks, *Error) {
 
 func readSource(path string) ([]byte, *Error) {
 	source, err := textfile.ReadFile(path, textfile.MaxSettings)
-	if err != nil {
+	if errors.Is(err, textfile.ErrOverLimit) {
+		return nil, errorf(Position{File: path}, "%v; split it into several files", err)
+	} else if err != nil {
 		return nil, errorf(Position{File: path}, "%v", cause(err))
 	}
 	return []byte(source), checkNesting(path, source)
