@@ -65,7 +65,7 @@ func (f *checkFlags) printPlan(cmd *cobra.Command, paths []string, files report.
 		return nil, err
 	}
 	projects, _, err := f.targets.load(paths, &f.accountFlags, "http://"+defaultAddr)
-	if err := files.Start(projects, err); err != nil {
+	if err := project.StartOutputs(projects, err, files.JUnit); err != nil {
 		return nil, err
 	}
 	p, err := project.NewPlan(f.region, f.account, projects...)

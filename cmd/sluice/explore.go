@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/explain/live"
 	"github.com/sluice/sluice/internal/explore"
 	"github.com/sluice/sluice/internal/explore/runner"
+	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/launch"
 )
 
@@ -106,7 +107,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if paths, err = orDiscovered(paths, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
-	l := launch.Launch{Instruments: f.instruments}
+	l := launch.Launch{Instruments: f.instruments, Arguments: fileArguments(cmd, "coverprofile", paths)}
 	defer func() { err = reportInstruments(cmd.ErrOrStderr(), &l, err) }()
 	if l.Inputs, err = f.input.read(cmd.InOrStdin(), ""); err != nil {
 		return err
@@ -147,7 +148,8 @@ func (f *exploreFlags) explore(ctx context.Context, l *launch.Launch, paths []st
 		return nil, err
 	}
 	// With no endpoint, a queue's URL has AWS's host, which is the same in every run.
-	if err := f.server.loadTargets(l, &f.targets, paths, "", c); err != nil {
+	err = f.server.loadTargets(l, &f.targets, paths, "", c)
+	if err := project.StartOutputs(l.Projects, err, f.files.HTML, f.files.JUnit); err != nil {
 		return nil, err
 	}
 	options := f.search
@@ -162,5 +164,5 @@ func (f *exploreFlags) explore(ctx context.Context, l *launch.Launch, paths []st
 			})
 		}
 	}
-	return runner.Runner{Launch: l, Console: c, Debug: f.debug, Files: f.files, Verbose: f.server.verbose}.Search(ctx, options)
+	return runner.Runner{Launch: l, Console: c, Debug: f.debug, Verbose: f.server.verbose}.Search(ctx, options)
 }

@@ -52,24 +52,32 @@ func refuseGiven(flags *pflag.FlagSet, reason string) (err error) {
 // openOutput opens the file that a flag names, or returns nil if the flag is not given.
 // It refuses a file that a target or another flag names too.
 func openOutput(cmd *cobra.Command, name string, targets []string) (*outfile.File, error) {
-	flags, others := cmd.Flags(), append([]string{"/dev/stdin"}, targets...)
-	if !flags.Changed(name) {
+	flag := cmd.Flags().Lookup(name)
+	if !flag.Changed {
 		return nil, nil
 	}
-	flags.Visit(func(flag *pflag.Flag) {
-		form, _ := pflag.UnquoteUsage(flag)
-		if form = strings.ToLower(form); flag.Name == name || !strings.Contains(form, "file") && !strings.Contains(form, "path") {
-			return
-		}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			others = append(others, list.GetSlice()...)
-		} else {
-			others = append(others, flag.Value.String())
-		}
-	})
-	f, err := outfile.Open("--"+name, flags.Lookup(name).Value.String(), others...)
+	f, err := outfile.Open("--"+name, flag.Value.String(), fileArguments(cmd, name, targets)...)
 	if err != nil {
 		return nil, usagef("%w", err)
 	}
 	return f, nil
+}
+
+// fileArguments returns standard input, the targets, and the values of all flags but one
+// whose help says that they take a file or a path.
+func fileArguments(cmd *cobra.Command, except string, targets []string) []string {
+	arguments := append([]string{"/dev/stdin"}, targets...)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		form, _ := pflag.UnquoteUsage(flag)
+		form = strings.ToLower(form)
+		if flag.Name == except || !strings.Contains(form, "file") && !strings.Contains(form, "path") {
+			return
+		}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			arguments = append(arguments, list.GetSlice()...)
+		} else {
+			arguments = append(arguments, flag.Value.String())
+		}
+	})
+	return arguments
 }

@@ -26,11 +26,11 @@ type labFlags struct {
 	described *pflag.FlagSet
 	show      []string
 
-	targets                 targetFlags
-	account                 accountFlags
-	server                  clientFlags
-	csv                     bool
-	queueURL, mapping, html string
+	targets           targetFlags
+	account           accountFlags
+	server            clientFlags
+	csv               bool
+	queueURL, mapping string
 }
 
 func labCommand() *cobra.Command {
@@ -59,7 +59,7 @@ or --queue-url gives today's settings, which are shown beside the recommended on
 	flags.StringVar(&f.mapping, "mapping", "", "of several mappings, take the one whose queue or function has this `name`")
 	flags.AddFlagSet(f.targets.deployment)
 	f.account.register(flags)
-	flags.StringVar(&f.html, "html", "", "also write a page with heat maps and timelines to this `file`")
+	flags.String("html", "", "also write a page with heat maps and timelines to this `file`")
 	flags.BoolVar(&f.csv, "csv", false, "print CSV")
 	f.server.register(cmd)
 	return cmd
@@ -111,6 +111,10 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usagef("--show: %w", err)
 	}
+	page, err := openOutput(cmd, "html", args)
+	if err != nil {
+		return err
+	}
 	ctx, _, stop := interrupts(cmd.Context())
 	defer stop()
 	if err := f.readToday(ctx, cmd, paths); err != nil {
@@ -120,7 +124,7 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	experiment.Timelines = f.html != ""
+	experiment.Timelines = page != nil
 	// A cell makes a lot of garbage and keeps little, so collecting less often saves
 	// time. With many messages, saving memory matters more.
 	if os.Getenv("GOGC") == "" {
@@ -130,7 +134,8 @@ func (f *labFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), usagef("%w", err))
 	}
-	return f.print(cmd, f.Report(result), shown)
+	r := f.Report(result)
+	return cmp.Or(f.print(cmd, r, shown), page.Finish(r.HTML))
 }
 
 // readToday takes today's settings from the targets or from --queue-url, if either is given.
@@ -181,11 +186,5 @@ func (f *labFlags) print(cmd *cobra.Command, r report.Report, shown []report.Mea
 	default:
 		_, err = io.WriteString(w, r.Text(shown, painterFor(w)))
 	}
-	if err != nil || f.html == "" {
-		return err
-	}
-	if err := r.WriteHTML(f.html); err != nil {
-		return fmt.Errorf("--html %s: %w", f.html, err)
-	}
-	return nil
+	return err
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/sluice/sluice/internal/explain/live"
 	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/launch"
 	"github.com/sluice/sluice/internal/project/report"
+	"github.com/sluice/sluice/internal/project/verdict"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -86,7 +88,7 @@ func (f *runFlags) run(cmd *cobra.Command, paths []string) error {
 		ended.Verdict = &r.verdict
 	}
 	err = r.files.FinishRun(ended)
-	failed := slices.ContainsFunc(r.checks, func(c launch.Check) bool { return !c.Passed })
+	failed := slices.ContainsFunc(r.checks, func(c verdict.Check) bool { return !c.Passed })
 	if err == nil && failed && (f.check || len(f.expect) > 0) || errors.Is(err, errReaderGone) {
 		err = errReported
 	}
@@ -99,14 +101,14 @@ var errReaderGone = errors.New("the program that read sluice's output has gone")
 type run struct {
 	*runFlags
 	paths        []string
-	expectations []launch.Expectation
+	expectations []verdict.Expectation
 	files        report.Files
 	launch       launch.Launch
 	console      *live.Console
-	verdict      launch.Verdict
+	verdict      verdict.Verdict
 
 	sent          bool // the messages have been sent
-	checks        []launch.Check
+	checks        []verdict.Check
 	skipped, took time.Duration
 }
 
@@ -115,12 +117,13 @@ func (r *run) runAndPrint(cmd *cobra.Command) (err error) {
 	if len(r.input.files) == 0 && r.server.data == "" { // a data directory may have messages waiting
 		return usagef("run needs messages; give --send FILE, or use sluice serve to stay up")
 	}
-	if r.expectations, err = launch.ParseExpectations(r.expect); err != nil {
+	if r.expectations, err = verdict.ParseExpectations(r.expect); err != nil {
 		return err
 	}
 	if r.paths, err = orDiscovered(r.paths, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
+	r.launch.Arguments = fileArguments(cmd, "coverprofile", r.paths)
 	if r.launch.Inputs, err = r.input.read(cmd.InOrStdin(), ""); err != nil {
 		return err
 	}
@@ -166,7 +169,7 @@ func (r *run) runAndPrint(cmd *cobra.Command) (err error) {
 func (r *run) execute(ctx context.Context, stderr io.Writer) error {
 	l := &r.launch
 	err := r.server.prepare(l, &r.targets, r.paths, r.console)
-	if err := r.files.Start(l.Projects, err); err != nil {
+	if err := project.StartOutputs(l.Projects, err, r.files.Results, r.files.JUnit); err != nil {
 		return err
 	}
 	if err := l.Build(ctx, r.console.Note); err != nil {

@@ -34,8 +34,7 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 		suite.Cases = append(suite.Cases, only)
 	}
 	for _, race := range r.Races {
-		name := "data race in " + race.Function
-		suite.Cases = append(suite.Cases, junit.Case{Name: name, Class: race.Function, Failure: &junit.Detail{Message: name, Text: race.Report}})
+		suite.Cases = append(suite.Cases, race.Case())
 	}
 	return junit.Write(w, suite)
 }

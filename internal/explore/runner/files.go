@@ -5,20 +5,10 @@ import (
 
 	"github.com/sluice/sluice/internal/base/outfile"
 	"github.com/sluice/sluice/internal/explore"
-	"github.com/sluice/sluice/internal/project"
 )
 
 // Files are where a report is written. Either may be nil.
 type Files struct{ HTML, JUnit *outfile.File }
-
-// start empties the files, unless a project was read from one.
-func (f Files) start(projects []*project.Project) error {
-	var inputs []string
-	for _, p := range projects {
-		inputs = append(inputs, p.Files...)
-	}
-	return errors.Join(f.HTML.Start(inputs...), f.JUnit.Start(inputs...))
-}
 
 // Finish writes a report. If the search ended without one, the files say that the
 // handlers could not be judged, and why.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"runtime"
 	"slices"
@@ -30,7 +31,6 @@ type Runner struct {
 	Verbose bool
 	// Debug names the functions that the user starts in a replay, as FUNCTION[=host:port].
 	Debug []string
-	Files Files
 }
 
 // maxWorkers bounds the servers that run at once, each with its processes.
@@ -38,17 +38,14 @@ const maxWorkers = 16
 
 // Search builds the projects and explores them.
 func (r Runner) Search(ctx context.Context, options explore.Options) (*explore.Report, error) {
-	if err := r.Files.start(r.Launch.Projects); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(check(r.Launch.Projects), debugger.Mark(r.Debug, copyFunctions(r.Launch.Projects))); err != nil {
+	if err := cmp.Or(refuseEndpoints(r.Launch.Projects), debugger.Mark(r.Debug, copyFunctions(r.Launch.Projects))); err != nil {
 		return nil, err
 	}
 	if err := r.Launch.Build(ctx, r.Console.Note); err != nil {
 		return nil, err
 	}
 	options.Run, options.Workers = r.run, min(2*runtime.GOMAXPROCS(0), maxWorkers)
-	if options.RealTime { // Its runs spend their time waiting.
+	if options.RealTime { // its runs spend their time waiting
 		options.Workers = maxWorkers
 	}
 	return explore.Search(ctx, options)
@@ -71,26 +68,19 @@ func CheckOptions(options explore.Options, debug []string) error {
 	return nil
 }
 
-// check refuses a function that is pointed at a service elsewhere, where its calls would be
+// refuseEndpoints refuses a function that is pointed at a service elsewhere, where its calls would be
 // repeated unseen.
-func check(projects []*project.Project) error {
+func refuseEndpoints(projects []*project.Project) error {
 	for _, p := range projects {
 		for _, f := range p.Functions {
-			for name := range f.Environment {
+			for _, name := range append(slices.Sorted(maps.Keys(f.Environment)), f.PassEnv...) {
 				if strings.HasPrefix(name, "AWS_ENDPOINT_URL") {
-					return refuseEndpoint(f, name)
+					return project.Usagef("%s has %s, and exploring would repeat its calls there many times; leave that out", f.Name, name)
 				}
-			}
-			if i := slices.IndexFunc(f.PassEnv, func(name string) bool { return strings.HasPrefix(name, "AWS_ENDPOINT_URL") }); i >= 0 {
-				return refuseEndpoint(f, f.PassEnv[i])
 			}
 		}
 	}
 	return nil
-}
-
-func refuseEndpoint(f *project.Function, variable string) error {
-	return project.Usagef("%s has %s, and exploring would repeat its calls there many times; leave that out", f.Name, variable)
 }
 
 func (r Runner) run(ctx context.Context, t *explore.Trial) (err error) {

@@ -1,15 +1,12 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"html/template"
 	"io"
-	"os"
 
 	"github.com/sluice/sluice/internal/base/prose"
-	"github.com/sluice/sluice/internal/base/textfile"
 	"github.com/sluice/sluice/internal/lab"
 )
 
@@ -90,13 +87,4 @@ func (r Report) detail(c *lab.Cell) detail {
 	}
 	d.Reasons, d.Timeline = reasons(c), draw(c.Timeline)
 	return d
-}
-
-// WriteHTML writes the page to a file.
-func (r Report) WriteHTML(path string) error {
-	var page bytes.Buffer
-	if err := r.HTML(&page); err != nil {
-		return err
-	}
-	return textfile.WithoutPath(os.WriteFile(path, page.Bytes(), 0o666))
 }

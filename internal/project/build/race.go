@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/base/junit"
 )
 
 // RaceLog collects the reports of Go's race detector. Each process writes them to
@@ -24,6 +26,12 @@ func (l *RaceLog) options(function string) string {
 type Race struct {
 	Function string `json:"function"`
 	Report   string `json:"report"` // as the detector wrote it
+}
+
+// Case returns the race as a JUnit case that has failed.
+func (r Race) Case() junit.Case {
+	name := "data race in " + r.Function
+	return junit.Case{Name: name, Class: r.Function, Failure: &junit.Detail{Message: name, Text: r.Report}}
 }
 
 const (

@@ -60,8 +60,11 @@ func (l *Launch) prepareInstruments(dir string) (instruments build.Instruments, 
 		}
 	}
 	if in.CoverProfile != "" {
-		if err := l.openProfile(); err != nil {
+		if l.profile, err = outfile.Open("--coverprofile", in.CoverProfile, l.Arguments...); err != nil {
 			return instruments, project.Usagef("%w", err)
+		}
+		if err := project.StartOutputs(projects, nil, l.profile); err != nil {
+			return instruments, err
 		}
 		if instruments.Coverage, err = build.NewCoverage(filepath.Join(dir, "coverage")); err != nil {
 			return instruments, err
@@ -78,21 +81,6 @@ func (l *Launch) prepareInstruments(dir string) (instruments build.Instruments, 
 		}
 	}
 	return instruments, nil
-}
-
-// openProfile opens and empties the file for coverage, unless the launch reads it.
-func (l *Launch) openProfile() (err error) {
-	if l.profile, err = outfile.Open("--coverprofile", l.Instruments.CoverProfile); err != nil {
-		return err
-	}
-	read := []string{l.SeedFile, "/dev/stdin"}
-	for _, in := range l.Inputs {
-		read = append(read, in.Path)
-	}
-	for _, p := range l.Projects {
-		read = append(read, p.Files...)
-	}
-	return l.profile.Start(read...)
 }
 
 // attach connects a built project's functions to the instruments. It notes those that

@@ -1,5 +1,4 @@
-// Package launch starts a server that runs projects, sends it the user's messages,
-// and decides whether the run has passed.
+// Package launch starts a server that runs projects, and sends it the user's messages.
 package launch
 
 import (
@@ -16,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/base/outfile"
 	"github.com/sluice/sluice/internal/base/tempdir"
+	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/build"
 	"github.com/sluice/sluice/internal/project/feed"
@@ -35,6 +35,7 @@ type Launch struct {
 	SeedFile string // optional
 
 	Instruments Instruments
+	Arguments   []string // those that may name a file, which the coverage profile must not replace
 	Measured    Measured // set by Close
 
 	seed         *seed.Data        // nil without a SeedFile
@@ -201,6 +202,9 @@ func (h heldListener) Accept() (net.Conn, error) {
 	<-h.until
 	return h.Listener.Accept()
 }
+
+// Sender returns what finds and sends to the destinations of a launch that has started.
+func (l *Launch) Sender() intake.Sender { return senderOf(l.Server) }
 
 // UntilStoreFails returns a context that also ends if the store fails.
 func (l *Launch) UntilStoreFails(ctx context.Context) (context.Context, context.CancelFunc) {

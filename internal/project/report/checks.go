@@ -8,13 +8,13 @@ import (
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/trace"
-	"github.com/sluice/sluice/internal/project/launch"
+	"github.com/sluice/sluice/internal/project/verdict"
 	"github.com/sluice/sluice/journal"
 )
 
 // WriteChecks writes a line for each expectation and each failed check, and the traces
 // of the messages that failed.
-func WriteChecks(w io.Writer, p prose.Painter, j *journal.Journal, checks []launch.Check) {
+func WriteChecks(w io.Writer, p prose.Painter, j *journal.Journal, checks []verdict.Check) {
 	gap := "\n"
 	for _, c := range checks {
 		if c.Detail == "" {
@@ -35,7 +35,7 @@ func WriteChecks(w io.Writer, p prose.Painter, j *journal.Journal, checks []laun
 }
 
 // writeMessage says where a message came from and how it ended, and gives its trace.
-func writeMessage(w io.Writer, p prose.Painter, j *journal.Journal, r launch.Result) {
+func writeMessage(w io.Writer, p prose.Painter, j *journal.Journal, r verdict.Result) {
 	var place []string
 	if r.File != "" {
 		place = append(place, r.File)
@@ -55,7 +55,7 @@ func writeMessage(w io.Writer, p prose.Painter, j *journal.Journal, r launch.Res
 		fmt.Fprintf(w, "%s: filtered before any queue, by a filter policy, the rules of a bus or deduplication.\n", name)
 		return
 	}
-	fmt.Fprintf(w, "%s: %s after %s from %s.\n", name, launch.FateName(r.Fate), prose.Count(r.Deliveries, "delivery"), r.Queue)
+	fmt.Fprintf(w, "%s: %s after %s from %s.\n", name, verdict.FateName(r.Fate), prose.Count(r.Deliveries, "delivery"), r.Queue)
 	if found := trace.Find(j, r.ID); found.Err() == nil {
 		_ = found.WriteText(w, bool(p)) // like other output, a failed write is ignored
 	} else {

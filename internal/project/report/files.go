@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,33 +11,20 @@ import (
 	"github.com/sluice/sluice/internal/base/junit"
 	"github.com/sluice/sluice/internal/base/outfile"
 	"github.com/sluice/sluice/internal/explain/diagnose"
-	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/launch"
+	"github.com/sluice/sluice/internal/project/verdict"
 )
 
 // Files are where a command leaves its results for a CI server. Either may be nil.
 type Files struct{ Results, JUnit *outfile.File }
-
-// Start empties the files, unless one is among those that the projects were read from.
-// Give it the error of loading them too.
-func (f Files) Start(projects []*project.Project, loadErr error) error {
-	inputs := slices.Clone(project.FilesOf(loadErr))
-	for _, p := range projects {
-		inputs = append(inputs, p.Files...)
-	}
-	if err := cmp.Or(f.Results.Start(inputs...), f.JUnit.Start(inputs...)); err != nil {
-		return project.Usagef("%w", err)
-	}
-	return loadErr
-}
 
 // Run is a run that has ended.
 type Run struct {
 	Targets []string
 	Launch  *launch.Launch
 	// Verdict and Checks are nil if it ended before its messages were sent.
-	Verdict *launch.Verdict
-	Checks  []launch.Check
+	Verdict *verdict.Verdict
+	Checks  []verdict.Check
 	Took    time.Duration
 	// Err says why it stopped early or tested nothing.
 	Err error
@@ -79,8 +65,7 @@ func (r Run) writeJUnit(w io.Writer) error {
 		suite.Cases = append(suite.Cases, c)
 	}
 	for _, race := range r.Launch.Measured.Races {
-		name := "data race in " + race.Function
-		suite.Cases = append(suite.Cases, junit.Case{Name: name, Failure: &junit.Detail{Message: name, Text: race.Report}})
+		suite.Cases = append(suite.Cases, race.Case())
 	}
 	return junit.Write(w, suite)
 }

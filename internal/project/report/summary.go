@@ -12,20 +12,20 @@ import (
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/project/build"
-	"github.com/sluice/sluice/internal/project/launch"
+	"github.com/sluice/sluice/internal/project/verdict"
 )
 
 // Summary is the result of a run. Its times are in seconds.
 type Summary struct {
-	launch.Totals
+	verdict.Totals
 	Findings []sluice.Finding `json:"findings"`
 	Trace    *trace.Result    `json:"trace,omitempty"`
 	// Checks are given only if the run has expectations.
-	Checks  []launch.Check `json:"checks,omitempty"`
-	Races   []build.Race   `json:"races,omitempty"`
-	Took    float64        `json:"took"`
-	Skipped float64        `json:"skipped"`
-	Seed    uint64         `json:"seed,omitempty"`
+	Checks  []verdict.Check `json:"checks,omitempty"`
+	Races   []build.Race    `json:"races,omitempty"`
+	Took    float64         `json:"took"`
+	Skipped float64         `json:"skipped"`
+	Seed    uint64          `json:"seed,omitempty"`
 }
 
 // WriteText writes the summary for a terminal.

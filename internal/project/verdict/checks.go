@@ -1,11 +1,9 @@
-package launch
+package verdict
 
 import (
 	"fmt"
-	"iter"
 
 	"github.com/sluice/sluice/internal/base/prose"
-	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -25,62 +23,19 @@ type Check struct {
 }
 
 func (c *Check) fail(r Result) {
-	if c.failed++; c.failed <= maxExamples {
+	c.failed++
+	if c.failed <= maxExamples {
 		c.Messages = append(c.Messages, r)
 	}
 }
 
-// failFor fails the check if there are any of some things.
-func (c Check) failFor(count int, thing, what string) Check {
-	if c.Passed = count == 0; !c.Passed {
-		c.Detail = prose.Count(count, thing) + what
+// passIfNone returns the check as passed if count is 0. Otherwise its detail counts the things.
+func (c Check) passIfNone(count int, thing, suffix string) Check {
+	c.Passed = count == 0
+	if !c.Passed {
+		c.Detail = prose.Count(count, thing) + suffix
 	}
 	return c
-}
-
-// FollowEach is [Verdict.Follow] for a run that has expectations, or that needs the
-// result of each message. Give onSent to [Launch.StartSending].
-func (v *Verdict) FollowEach(l *Launch, expectations []Expectation) (onSent func(SentMessage), _ error) {
-	sender := senderOf(l.Server)
-	v.ledger = &ledger{
-		expectations: expectations, queues: make([]string, len(expectations)), unread: map[string]bool{}, otherIDs: map[int]string{},
-	}
-	for i, e := range expectations {
-		if e.Queue == "" {
-			continue
-		}
-		to, err := sender.Find(e.Queue)
-		if err == nil {
-			_, err = l.Queues().Find(to.ARN)
-		}
-		if err != nil {
-			return nil, project.Usagef("--expect %v: there is no queue %q; sluice check lists them", e, e.Queue)
-		}
-		v.ledger.queues[i] = to.ARN
-	}
-	v.Follow(l)
-	mapped := sender.Mapped()
-	for _, q := range l.Queues().All() {
-		if !mapped(q.ARN()) {
-			continue
-		}
-		if err := v.ledger.addStored(q); err != nil {
-			return nil, fmt.Errorf("read the messages that are waiting in %s: %w", q.Name(), err)
-		}
-	}
-	return v.ledger.claim, nil
-}
-
-// Results yields what became of each message, in the order of their sending. It needs
-// [Verdict.FollowEach].
-func (v *Verdict) Results() iter.Seq[Result] {
-	return func(yield func(Result) bool) {
-		for r := range v.ledger.results(&v.tally) {
-			if !yield(r) {
-				return
-			}
-		}
-	}
 }
 
 // Checks returns a check for each expectation, and then those of every run. An
@@ -125,9 +80,9 @@ func (v *Verdict) Checks() []Check {
 		}
 	}
 	return append(checks,
-		rest.failFor(max(unexpected, rest.failed), "message", " did not succeed"),
-		once.failFor(t.Duplicates, "duplicate", ""),
-		Check{Name: "everything that is passed on is delivered"}.failFor(t.Undelivered, "message", " not delivered"),
-		Check{Name: "no asynchronous invocation fails"}.failFor(t.AsyncFailed, "asynchronous invocation", " failed for good"),
+		rest.passIfNone(max(unexpected, rest.failed), "message", " did not succeed"),
+		once.passIfNone(t.Duplicates, "duplicate", ""),
+		Check{Name: "everything that is passed on is delivered"}.passIfNone(t.Undelivered, "message", " not delivered"),
+		Check{Name: "no asynchronous invocation fails"}.passIfNone(t.AsyncFailed, "asynchronous invocation", " failed for good"),
 	)
 }

@@ -1,4 +1,4 @@
-package launch
+package verdict
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/internal/base/arn"
+	"github.com/sluice/sluice/internal/project/launch"
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
@@ -42,12 +43,13 @@ type ledger struct {
 	entries []entry
 	// An id that is not a UUID is kept here, by the index of its entry.
 	otherIDs map[int]string
-	// matches has strings with a byte for each expectation, which is 1 if a body has its Text.
-	files, matches stringTable
-	scratch        []byte
+	files    stringTable
+	// Each string of matches has a byte for each expectation, which is 1 if a body has its Text.
+	matches stringTable
+	scratch []byte
 	// The entries from unclaimed on have come since the user's last message was reported.
 	unclaimed int
-	// wentElsewhere says that in that time, something went where no entry follows it.
+	// wentElsewhere says that since then a message has gone somewhere that gives it no entry.
 	wentElsewhere bool
 }
 
@@ -136,7 +138,7 @@ func (l *ledger) addStored(q *queue.Queue) error {
 	}
 }
 
-// observe takes each event. Counts is the rule for a Sent event that the run's Tally has.
+// observe lists each message that is sent, if counts says that the run's Tally counts it.
 func (l *ledger) observe(e journal.Event, counts func(journal.Event) bool) {
 	if e.Kind != journal.Sent && e.Kind != journal.DeliveryDenied && e.Kind != journal.AsyncQueued {
 		return
@@ -156,9 +158,10 @@ func (l *ledger) observe(e journal.Event, counts func(journal.Event) bool) {
 	}
 }
 
-// claim gives the user's message to the entries that it caused. A message for a queue has
-// the entry with its id. Anything else is sent alone, so it has all those since the last call.
-func (l *ledger) claim(m SentMessage) {
+// claim records the file and line of a user's message in the entries that it caused. A
+// message for a queue caused the entry with its id. Any other is sent alone, so it caused
+// all the entries since the last call.
+func (l *ledger) claim(m launch.SentMessage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	to, _ := arn.Parse(m.To)
@@ -186,7 +189,7 @@ func (l *ledger) claim(m SentMessage) {
 	l.wentElsewhere = false
 }
 
-func (l *ledger) place(e *entry, m SentMessage) {
+func (l *ledger) place(e *entry, m launch.SentMessage) {
 	e.file, e.line, e.record = uint16(l.files.add([]byte(m.Source))), int32(m.Line), int32(m.Record)
 }
 

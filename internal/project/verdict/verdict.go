@@ -1,10 +1,14 @@
-package launch
+// Package verdict follows the messages of a run, and decides whether it has passed.
+package verdict
 
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"sync"
 
+	"github.com/sluice/sluice/internal/project"
+	"github.com/sluice/sluice/internal/project/launch"
 	"github.com/sluice/sluice/journal"
 )
 
@@ -32,14 +36,14 @@ type Verdict struct {
 	handlerRan, initFailed   bool
 }
 
-// Follow starts counting what happens on a launch. Call it before [Launch.Send].
+// Follow starts counting what happens on a launch. Call it before [launch.Launch.Send].
 //
 // A message counts if its queue has a mapping, if it was stored before the run and
 // has moved in it, or if the user sent it where no mapping could get it. What a
 // handler leaves in an unread queue is a result, and so is a topic's copy for a
 // queue that is read elsewhere.
-func (v *Verdict) Follow(l *Launch) {
-	sender, start := senderOf(l.Server), l.Clock().Now()
+func (v *Verdict) Follow(l *launch.Launch) {
+	sender, start := l.Sender(), l.Clock().Now()
 	mapped, deadEnds := sender.Mapped(), map[string]bool{}
 	v.noInputs = len(l.Inputs) == 0
 	for _, in := range l.Inputs {
@@ -74,6 +78,39 @@ func (v *Verdict) Follow(l *Launch) {
 	l.Journal().Subscribe(v.observe)
 }
 
+// FollowEach is [Verdict.Follow] for a run that has expectations, or that needs the
+// result of each message. Give onSent to [launch.Launch.StartSending].
+func (v *Verdict) FollowEach(l *launch.Launch, expectations []Expectation) (onSent func(launch.SentMessage), _ error) {
+	sender := l.Sender()
+	v.ledger = &ledger{
+		expectations: expectations, queues: make([]string, len(expectations)), unread: map[string]bool{}, otherIDs: map[int]string{},
+	}
+	for i, e := range expectations {
+		if e.Queue == "" {
+			continue
+		}
+		to, err := sender.Find(e.Queue)
+		if err == nil {
+			_, err = l.Queues().Find(to.ARN)
+		}
+		if err != nil {
+			return nil, project.Usagef("--expect %v: there is no queue %q; sluice check lists them", e, e.Queue)
+		}
+		v.ledger.queues[i] = to.ARN
+	}
+	v.Follow(l)
+	mapped := sender.Mapped()
+	for _, q := range l.Queues().All() {
+		if !mapped(q.ARN()) {
+			continue
+		}
+		if err := v.ledger.addStored(q); err != nil {
+			return nil, fmt.Errorf("read the messages that are waiting in %s: %w", q.Name(), err)
+		}
+	}
+	return v.ledger.claim, nil
+}
+
 func (v *Verdict) observe(e journal.Event) {
 	v.tally.Observe(e)
 	if v.ledger != nil {
@@ -100,6 +137,18 @@ func (v *Verdict) Totals() Totals {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return Totals{v.tally.Totals(), v.undelivered, v.asyncFailed}
+}
+
+// Results yields what became of each message, in the order of their sending. It needs
+// [Verdict.FollowEach].
+func (v *Verdict) Results() iter.Seq[Result] {
+	return func(yield func(Result) bool) {
+		for r := range v.ledger.results(&v.tally) {
+			if !yield(r) {
+				return
+			}
+		}
+	}
 }
 
 // CheckHandlerRan returns an error if the messages needed a handler and none ran.
