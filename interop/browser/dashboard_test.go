@@ -4,7 +4,6 @@ package browser_test
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,8 +15,6 @@ import (
 	"testing"
 
 	"github.com/aws/aws-lambda-go/events"
-	"github.com/aws/aws-lambda-go/lambda"
-	"github.com/chromedp/chromedp"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/httpapi/intake"
@@ -26,18 +23,6 @@ import (
 	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 )
-
-// The test binary is also a handler, since only a process has a log. It prints
-// its message and fails with it.
-func TestMain(m *testing.M) {
-	if os.Getenv("AWS_LAMBDA_RUNTIME_API") != "" {
-		lambda.Start(func(event events.SQSEvent) error {
-			fmt.Println(event.Records[0].Body)
-			return fmt.Errorf("refused %s", event.Records[0].Body)
-		})
-	}
-	m.Run()
-}
 
 func (b *browser) send(body string) {
 	b.t.Helper()
@@ -314,8 +299,8 @@ func TestAPageOfAnotherOriginCanNeitherReadNorChange(t *testing.T) {
 	equal(t, "time skipped", webtest.Get[web.Status](s, "status").Skipped, 0)
 
 	// A person may still follow a link to the dashboard.
-	run(b, "follow a link", chromedp.Evaluate[chromedp.Void](fmt.Sprintf("location = %q", s.URL()+"/ui/queues/jobs")))
-	run(b, "arrive", chromedp.WaitVisible(chromedp.CSS(".messages")))
+	b.follow(s.URL() + "/ui/queues/jobs")
+	b.see(".messages", "private")
 }
 
 func TestQueuesOfOneNameAreShownWithTheirRegions(t *testing.T) {

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/sluice/sluice/internal/httpapi/intake"
 	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 )
@@ -51,7 +49,7 @@ func TestAFileIsUploadedAndAnEventIsPut(t *testing.T) {
 	b := launch(t)
 	b.open(s.URL() + "/ui/buckets/receipts")
 	b.press("button", "Upload a file")
-	run(b, "choose a file", chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
+	b.chooseFile("file", file)
 	b.fill("key", "in/\n")
 	b.press("body:not(:has(dialog)) .data a", "in/café 1.csv")
 	b.see(".detail pre", "id,cents")
@@ -94,7 +92,7 @@ func TestStoredDataStaysTextAndIsNeverAPageOfTheDashboard(t *testing.T) {
 	pages := map[string]string{
 		markup + ".html": markup + script, "image.svg": `<svg xmlns="http://www.w3.org/2000/svg">` + script + `</svg>`,
 	}
-	b := launch(t, "sandbox", "Content Security Policy", "status of 40")
+	b := launch(t, "sandbox", "Content Security Policy", "Content-Security-Policy", "XML Parsing Error", "status of 40")
 	b.open(s.URL() + "/ui/tables/ledger")
 	b.press(".data a", "<img id=planted")
 	b.see(".detail pre", "<img id=planted")

@@ -12,7 +12,6 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambdacontext"
-	"github.com/chromedp/chromedp"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/explore"
@@ -89,7 +88,7 @@ func TestExplorePageDrawsDeliveriesSideBySide(t *testing.T) {
 		t.Error("the second delivery is not drawn beside the middle of the first")
 	}
 	for _, width := range []int64{1280, 360} {
-		run(b, "resize", chromedp.EmulateViewport(width, 800))
+		b.resize(width)
 		if !eval[bool](b, boxes+`.every((step, i, all) => i == 0 || step.top >= all[i-1].bottom)`, ".diagram li") {
 			t.Errorf("at a width of %d, the steps are not in order from top to bottom", width)
 		}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/aws/aws-lambda-go/events"
-	"github.com/chromedp/chromedp"
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/base/prose"
@@ -88,7 +87,7 @@ func TestTheOverviewFollowsTheFlowUnderLogicalIDs(t *testing.T) {
 			[...ranks].sort(([a], [b]) => a - b).map(([, level]) => level.map((name) => name.textContent).join("+")).join(" ")
 		}`, axis)
 	}
-	run(b, "widen the window", chromedp.EmulateViewport(1440, 800))
+	b.resize(1440)
 	b.open(s.URL())
 	b.see(".flow:not(:has(.seen))", "batch 10")
 	s.Send("app-in-1A2B", "start")
@@ -101,7 +100,7 @@ func TestTheOverviewFollowsTheFlowUnderLogicalIDs(t *testing.T) {
 		t.Errorf("the page has a generated name:\n%s", text)
 	}
 
-	run(b, "narrow the window", chromedp.EmulateViewport(390, 800))
+	b.resize(390)
 	b.open(s.URL())
 	b.see(".edge.seen", "")
 	equal(t, "from the top", order("y"), "shop in first mid second")

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/sluice/sluice/internal/lab"
 	"github.com/sluice/sluice/internal/lab/report"
 )
@@ -68,7 +66,7 @@ func TestLabReportLeadsWithHarmAndSaysWhyACellFails(t *testing.T) {
 		seen[name] = true
 	}
 
-	run(b, "resize", chromedp.EmulateViewport(390, 800))
+	b.resize(390)
 	if width := eval[int](b, "document.documentElement.scrollWidth"); width > 390 {
 		t.Errorf("the page is %d pixels wide on a phone", width)
 	}

@@ -64,6 +64,7 @@ func TestScreenshot(t *testing.T) {
 	}
 }
 
+// photograph writes a picture of a whole page. It needs Chromium.
 func (b *browser) photograph(url, file string, width int64, scale float64, scheme string) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
@@ -71,13 +72,15 @@ func (b *browser) photograph(url, file string, width int64, scale float64, schem
 	})
 	must(b.t, err)
 	resize := func(height int64) {
-		run(b, "resize", chromedp.EmulateViewport(width, height, chromedp.EmulateScale(scale)))
+		must(b.t, perform(b.ctx, chromedp.EmulateViewport(width, height, chromedp.EmulateScale(scale))))
 	}
 	resize(600)
 	b.open(url)
 	b.see("h1, .empty", "")
 	resize(eval[int64](b, "document.documentElement.scrollHeight"))
-	must(b.t, os.WriteFile(file, run(b, "take "+file, chromedp.CaptureScreenshot()), 0o644))
+	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	must(b.t, err)
+	must(b.t, os.WriteFile(file, picture, 0o644))
 }
 
 // job tells the scene's handler how to behave.

@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/httpapi/web/webtest"
@@ -108,7 +106,7 @@ func TestTheAxisAccountsForEveryFold(t *testing.T) {
 	s.Drain()
 	b := launch(t)
 	for _, width := range []int64{1280, 390} {
-		run(b, "resize", chromedp.EmulateViewport(width, 800))
+		b.resize(width)
 		b.open(s.URL() + "/ui/timeline?queue=orders-dlq")
 		b.see(".row", "dead-lettered")
 		b.see(".axis .times text:last-child", "7m 3")
