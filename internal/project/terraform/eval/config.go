@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty/function"
 )
 
@@ -64,6 +65,10 @@ type Config struct {
 	// schema is a field because its tables evaluate expressions, which need it.
 	schema func(*Resource) schema
 
+	results     map[use]*Value
+	conversions map[conversion]*Value
+	roots       map[hclsyntax.Expression][]string // the names that an expression's references start with
+
 	budget     budget
 	depth      int      // of the expressions being evaluated
 	evaluating []string // the named values being computed, outermost first
@@ -83,6 +88,10 @@ func Load(dir string, options Options) (*Config, error) {
 		used:    map[string]bool{},
 		read:    map[string]bool{},
 		schema:  (*Resource).schema,
+
+		results:     map[use]*Value{},
+		conversions: map[conversion]*Value{},
+		roots:       map[hclsyntax.Expression][]string{},
 	}
 	c.functions = c.library()
 	if err := c.readManifest(); err != nil {

@@ -37,7 +37,7 @@ func (s *scope) convert(v *Value, constraint hclsyntax.Expression) *Value {
 	case "bool":
 		return v.as(kindBool)
 	case "list", "set", "map":
-		return s.convertCollection(v.collection(), name, argument)
+		return s.sharedConversion(v, constraint, func() *Value { return s.convertCollection(v.collection(), name, argument) })
 	case "object":
 		if attributes, ok := argument.(*hclsyntax.ObjectConsExpr); ok {
 			return s.convertObject(v.collection(), attributes)

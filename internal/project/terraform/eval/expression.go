@@ -83,7 +83,7 @@ func (s *scope) dispatch(expr hclsyntax.Expression) *Value {
 	case *hclsyntax.IndexExpr:
 		return s.eval(e.Collection).index(position(e.BracketRange), s.eval(e.Key))
 	case *hclsyntax.SplatExpr:
-		return s.splat(e)
+		return s.shared(e, func() *Value { return s.splat(e) })
 	case *hclsyntax.AnonSymbolExpr:
 		for s.symbol != e {
 			s = s.parent
@@ -103,7 +103,7 @@ func (s *scope) dispatch(expr hclsyntax.Expression) *Value {
 		}
 		return s.eval(e.Wrapped)
 	case *hclsyntax.ForExpr:
-		return s.comprehension(e)
+		return s.shared(e, func() *Value { return s.comprehension(e) })
 	case *hclsyntax.ConditionalExpr:
 		return s.conditional(e)
 	case *hclsyntax.UnaryOpExpr:
@@ -111,7 +111,7 @@ func (s *scope) dispatch(expr hclsyntax.Expression) *Value {
 	case *hclsyntax.BinaryOpExpr:
 		return s.binary(e)
 	case *hclsyntax.FunctionCallExpr:
-		return s.call(e)
+		return s.shared(e, func() *Value { return s.call(e) })
 	}
 	return fatal(position(expr.Range()), "the expression is not supported")
 }
