@@ -19,16 +19,19 @@ type repository struct {
 	others  []Folder
 	root    string
 	imports importGraph
+
+	mainsByName map[string][]int // indexes into mains
+	otherNames  map[string]bool
+	holdsMain   map[string]bool // the mains, and the folders above them
 }
 
 func readRepository(p *project.Project) *repository {
 	r := &repository{root: Root(filepath.Dir(p.Files[0])), imports: importGraph{}}
+	r.mainsByName, r.otherNames, r.holdsMain = map[string][]int{}, map[string]bool{}, map[string]bool{}
 	r.Tree = Walk(r.root)
 	ours := map[string]bool{} // the folders that hold the project's files, at any depth
 	for _, file := range p.Files {
-		for dir := filepath.Dir(absolute(file)); !ours[dir]; dir = filepath.Dir(dir) {
-			ours[dir] = true
-		}
+		addWithParents(ours, filepath.Dir(absolute(file)))
 	}
 	foreign := map[string]bool{}
 	for _, folder := range r.Folders {
@@ -37,12 +40,22 @@ func readRepository(p *project.Project) *repository {
 		switch {
 		case foreign[folder.Path]:
 		case folder.isMain():
+			name := r.nameOf(folder.Path)
+			r.mainsByName[name] = append(r.mainsByName[name], len(r.mains))
 			r.mains = append(r.mains, folder.Path)
+			addWithParents(r.holdsMain, folder.Path)
 		case folder.isOtherLanguage():
 			r.others = append(r.others, folder)
+			r.otherNames[r.nameOf(folder.Path)] = true
 		}
 	}
 	return r
+}
+
+func addWithParents(folders map[string]bool, dir string) {
+	for ; !folders[dir]; dir = filepath.Dir(dir) {
+		folders[dir] = true
+	}
 }
 
 // otherImage matches a Dockerfile's line that starts from another language's image.
@@ -66,29 +79,43 @@ func (f Folder) hasOtherImage() bool {
 
 // hasOtherLanguage reports whether the repository has other code that f may be built from.
 func (r *repository) hasOtherLanguage(f *project.Function) bool {
-	return f.Runtime != "go1.x" && slices.ContainsFunc(r.others, func(folder Folder) bool {
-		return folder.Has("Cargo.toml", "Package.swift") || f.Runtime == "" && folder.hasOtherImage() || r.isNamed(folder.Path, slices.Concat(clues(f)...))
+	if f.Runtime == "go1.x" {
+		return false
+	}
+	return slices.ContainsFunc(clues(f), r.namesOtherLanguage) || slices.ContainsFunc(r.others, func(folder Folder) bool {
+		return folder.Has("Cargo.toml", "Package.swift") || f.Runtime == "" && folder.hasOtherImage()
 	})
 }
 
 func (r *repository) namesOtherLanguage(names []string) bool {
-	return slices.ContainsFunc(r.others, func(folder Folder) bool { return r.isNamed(folder.Path, names) })
+	return slices.ContainsFunc(names, func(name string) bool { return r.otherNames[name] })
 }
 
 // near returns the main packages in the folder of f's artifact, or else all of them.
-func (r *repository) near(f *project.Function) []string {
+func (r *repository) near(f *project.Function) []string { return r.keepNear(f, slices.Clone(r.mains)) }
+
+// keepNear removes from some main packages those that are not near f.
+func (r *repository) keepNear(f *project.Function, mains []string) []string {
 	dir := absolute(f.Artifact.Path)
-	inside := slices.DeleteFunc(slices.Clone(r.mains), func(main string) bool { return !within(main, dir) })
-	if f.Artifact.Path != "" && len(inside) > 0 {
-		return inside
+	if f.Artifact.Path == "" || !r.holdsMain[dir] {
+		return mains
 	}
-	return slices.Clone(r.mains)
+	return slices.DeleteFunc(mains, func(main string) bool { return !within(main, dir) })
 }
 
 // named returns the main packages that have one of names. A package that is known to be
 // a handler rules out those that are not, such as a command of the same name.
 func (r *repository) named(f *project.Function, names []string) []string {
-	dirs := slices.DeleteFunc(r.near(f), func(dir string) bool { return !r.isNamed(dir, names) })
+	var indexes []int
+	for _, name := range names {
+		indexes = append(indexes, r.mainsByName[name]...)
+	}
+	slices.Sort(indexes)
+	var dirs []string
+	for _, i := range slices.Compact(indexes) {
+		dirs = append(dirs, r.mains[i])
+	}
+	dirs = r.keepNear(f, dirs)
 	if slices.ContainsFunc(r.mains, r.imports.usesLambda) {
 		return slices.DeleteFunc(dirs, func(dir string) bool { return !r.imports.usesLambda(dir) && !startsThroughLibrary(dir) })
 	}
@@ -103,14 +130,14 @@ func startsThroughLibrary(dir string) bool {
 	})
 }
 
-// isNamed reports whether a folder has one of names. One such as orders/app has the name orders.
-func (r *repository) isNamed(dir string, names []string) bool {
+// nameOf returns a folder's name, or "" if it has none. One such as orders/app has the name orders.
+func (r *repository) nameOf(dir string) string {
 	for ; dir != r.root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if name := normalize(filepath.Base(dir)); name != "" {
-			return slices.Contains(names, name)
+			return name
 		}
 	}
-	return false
+	return ""
 }
 
 // clues returns the names that a function's package may have, the more certain first.
