@@ -4,7 +4,7 @@
 set -eu
 
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
-conda="awscli=2 boto3 moto flask flask-cors nodejs opentofu terraform-provider-aws=6"
+conda="actionlint awscli=2 boto3 moto flask flask-cors nodejs opentofu terraform-provider-aws=6"
 npm="@aws-sdk/client-sqs@3 @aws-sdk/client-dynamodb@3 @aws-sdk/lib-dynamodb@3 @aws-lambda-powertools/idempotency@2"
 
 if [ "$(cat "$tools/interop/installed" 2>/dev/null)" = "$conda $npm" ]; then
