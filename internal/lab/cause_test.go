@@ -81,6 +81,19 @@ func TestUsualCuresAreTriedBesideToday(t *testing.T) {
 	equal(t, "today harms, and the recommended cell does not", r.Today.Harmed > 0 && r.Recommendation.Harmless, true)
 }
 
+func TestTodayIsKeptWhenNoChangeReducesItsHarm(t *testing.T) {
+	w := backlog(20, 0.1)
+	w.FailureRate = 1
+	today := lab.Settings{60, 10, 1, 0, 3}
+	r := must(lab.Run(t.Context(), lab.Experiment{Workload: w, Today: &today}))
+	equal(t, "harmed today", r.Today.Harmed, 20)
+	equal(t, "recommended", r.Recommendation.Settings, today)
+
+	today[lab.Visibility] = 5 // below the function's timeout, which is a risk worth removing
+	r = must(lab.Run(t.Context(), lab.Experiment{Workload: w, Today: &today}))
+	equal(t, "the recommended settings are misaligned", r.Recommendation.Settings.Misaligned(), false)
+}
+
 func TestRecommendedTimeoutAllowsTheLongestRealInvocation(t *testing.T) {
 	r := must(lab.Run(t.Context(), lab.Experiment{Workload: backlog(1, 1), Longest: 40 * time.Second}))
 	equal(t, "timeout", r.Recommendation.Settings[lab.Timeout], 45)

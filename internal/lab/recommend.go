@@ -30,6 +30,10 @@ func (r *Result) recommend(longest time.Duration) Recommendation {
 			best = i
 		}
 	}
+	// A shorter timeout is no cure for a harm that it leaves as it is.
+	if t := r.Today; t != nil && t.Index >= 0 && t.Harmed > 0 && t.isAsSafeAs(&r.Cells[best], longest) {
+		best = t.Index
+	}
 	c := &r.Cells[best]
 	return Recommendation{best, c.Settings, c.Harmed == 0, c.Sent, r.notes(c, longest)}
 }
@@ -63,6 +67,11 @@ func compareHarm(a, b *Cell) int {
 	)
 }
 
+// isAsSafeAs reports whether changing to other would reduce no harm, risk or repeats.
+func (c *Cell) isAsSafeAs(other *Cell, longest time.Duration) bool {
+	return compareHarm(c, other) <= 0 && c.risk(longest) <= other.risk(longest) && c.Repeats <= other.Repeats
+}
+
 // risk counts the ways in which only luck keeps a cell from harm: its handler may outlast
 // its visibility timeout and has no heartbeat, or its timeout is not above the longest real invocation.
 func (c *Cell) risk(longest time.Duration) (ways int) {
@@ -92,6 +101,8 @@ func (r *Result) notes(c *Cell, longest time.Duration) (notes []string) {
 	}
 	if t := r.Today; t != nil && compareHarm(&t.Cell, c) < 0 {
 		note("Today's settings do less harm than any cell that was tried.")
+	} else if t != nil && t.Harmed > 0 && t.Settings == s && len(r.Cells) > 1 {
+		note("These are today's settings. No change that was tried does less harm.")
 	} else if t != nil && t.Harmed == 0 && t.Repeats <= c.Repeats && t.risk(longest) == 0 && t.Settings != s {
 		note("Today's settings did no harm either, so this workload gives no need to change them.")
 	}
