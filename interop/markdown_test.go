@@ -60,8 +60,8 @@ func (r *reader) follow(page string) (patches []string) {
 
 // A command may continue after a backslash. Its exit status is 0 unless echo $? shows another.
 var (
-	prompt  = regexp.MustCompile(`(?m)^\$ `)
-	command = regexp.MustCompile(`(?s)^(.*?[^\\])\n(.*)`)
+	prompt           = regexp.MustCompile(`(?m)^\$ `)
+	commandAndOutput = regexp.MustCompile(`(?s)^(.*?[^\\])\n(.*)`)
 )
 
 // replay runs a console block's commands, and checks that each prints the lines shown
@@ -69,7 +69,7 @@ var (
 func (r *reader) replay(session string) {
 	entries := prompt.Split(session, -1)[1:]
 	for i := 0; i < len(entries); i++ {
-		parts, status := command.FindStringSubmatch(entries[i]), 0
+		parts, status := commandAndOutput.FindStringSubmatch(entries[i]), 0
 		if i+1 < len(entries) {
 			if shown, ok := strings.CutPrefix(entries[i+1], "echo $?\n"); ok {
 				status = must(strconv.Atoi(strings.TrimSpace(shown)))
