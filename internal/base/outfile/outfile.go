@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/base/textfile"
@@ -23,12 +25,16 @@ type File struct {
 
 // Open creates or opens the file that a flag names, and leaves its content as it is.
 // It refuses a file that one of the command's other arguments names, either whole or
-// after an equals sign.
+// after an equals sign. It also refuses Go source, which the flag takes for its value
+// if the user leaves that out before a target.
 func Open(flag, path string, others ...string) (*File, error) {
 	if path == "" || path == "-" {
 		return nil, fmt.Errorf("%s is %q; give the path of a file to write", flag, path)
 	}
 	f := &File{name: flag + " " + path}
+	if filepath.Ext(path) == ".go" || slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, filepath.Base(path)) {
+		return nil, fmt.Errorf("%s would overwrite Go source; give the flag a file of its own", f.name)
+	}
 	var err error
 	if f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return nil, fmt.Errorf("%s: %w; give a file in a folder that exists and can be written to", f.name, textfile.WithoutPath(err))
