@@ -22,7 +22,7 @@ import (
 func (s *Server) Load(path string, parameters ...string) {
 	s.t.Helper()
 	options := project.Options{
-		Region: s.options.Region, Account: sluice.DefaultAccount, Endpoint: s.URL(), Parameters: map[string]string{},
+		Region: s.options.Region, Account: sluice.DefaultAccount, Endpoint: s.URL(), Parameters: map[string]string{}, InTest: true,
 	}
 	for _, parameter := range parameters {
 		key, value, ok := strings.Cut(parameter, "=")

@@ -1,5 +1,7 @@
 package project
 
+import "fmt"
+
 // Options are what a deployment would supply to a loader. Region and Account are required.
 type Options struct {
 	Region, Account string
@@ -22,4 +24,24 @@ type Options struct {
 	Code map[string]string
 	// FIFO makes every queue a FIFO queue, and ends its name in .fifo.
 	FIFO bool
+	// InTest says that package sluicetest is loading, whose user has no flags to give.
+	InTest bool
+}
+
+// Hint chooses between two ways to word a way out: for the command, and for a test.
+func (o Options) Hint(withFlags, inTest string) string {
+	if o.InTest {
+		return inTest
+	}
+	return withFlags
+}
+
+// SendHint says how to send messages to a queue.
+func (o Options) SendHint(queue string) string {
+	return "send some with " + o.Hint("--send "+queue+"=FILE", fmt.Sprintf("Queue(%q).Send", queue))
+}
+
+// ParameterLabel names a parameter that the user gave.
+func (o Options) ParameterLabel(key string) string {
+	return o.Hint("--parameter ", "the parameter ") + key
 }

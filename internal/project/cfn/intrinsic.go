@@ -195,7 +195,8 @@ func (s *stack) findInMap(at Position, name string, rest []*node) (*node, error)
 		return rest[2].get("DefaultValue"), nil
 	}
 	// A map by region or account often has no entry for the local one.
-	e := at.errorf("Mappings has nothing at %s, %s, %s; check --region, --account and --parameter", name, top, second)
+	e := at.errorf("Mappings has nothing at %s, %s, %s; check %s", name, top, second,
+		s.Hint("--region, --account and --parameter", "Options.Region and the parameters of Load"))
 	e.Unresolved = s.root.get("Mappings", name) != nil
 	return nil, e
 }

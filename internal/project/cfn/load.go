@@ -183,7 +183,7 @@ func (l *loader) checkOptions() {
 	slices.Sort(declared)
 	for _, key := range slices.Sorted(maps.Keys(l.Parameters)) {
 		if !slices.Contains(declared, key) {
-			l.fail(fmt.Errorf("--parameter %s: the template has no use for it%s", key, suggest(key, declared)))
+			l.fail(fmt.Errorf("%s: the template has no use for it%s", l.ParameterLabel(key), suggest(key, declared)))
 		}
 	}
 }

@@ -13,13 +13,14 @@ import (
 )
 
 // supplied returns the value that the user gave for key. Without one, the error
-// gives the reason and names --parameter.
+// gives the reason and says how to supply it.
 func (l *loader) supplied(at Position, key, why string) (*node, error) {
 	l.wanted[key] = true
 	if value, ok := l.Parameters[key]; ok {
 		return at.text(value), nil
 	}
-	return nil, &Error{at, fmt.Sprintf("%s; give it with --parameter %s=VALUE", why, key), true}
+	how := l.Hint("give it with --parameter "+key+"=VALUE", fmt.Sprintf("give Load the parameter %q", key+"=VALUE"))
+	return nil, &Error{at, why + "; " + how, true}
 }
 
 var dynamicReference = regexp.MustCompile(`\{\{resolve:(ssm|ssm-secure|secretsmanager):([^{}]+)\}\}`)

@@ -36,8 +36,8 @@ func (l *loader) noteSkippedProducers() {
 	}
 	for q := range l.each(queueType) {
 		if producer := skipped[q]; producer != nil && consumers[q] != nil && !fed[q] {
-			l.note(producer.Position, "%s gets its messages from %s (%s), which sluice does not run; send some with --send %[1]s=FILE",
-				q.uniqueID(), producer.id, producer.typ)
+			l.note(producer.Position, "%s gets its messages from %s (%s), which sluice does not run; %s",
+				q.uniqueID(), producer.id, producer.typ, l.SendHint(q.uniqueID()))
 		}
 	}
 }

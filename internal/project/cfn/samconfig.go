@@ -29,7 +29,8 @@ func (l *loader) readConfig(dir string) (*node, error) {
 		if l.ConfigEnv != "" {
 			return nil, at.errorf("there is no environment %q for --config-env; the file has %s", l.ConfigEnv, names)
 		}
-		l.note(at, "not used, since it has no default environment; to choose one, give --config-env (it has %s)", names)
+		l.note(at, "not used, since it has no default environment; %s (it has %s)",
+			l.Hint("to choose one, give --config-env", "give Load the parameters of one"), names)
 		return nil, nil
 	}
 	options := environment.object()
@@ -84,7 +85,8 @@ func (s *stack) configure(options *node) error {
 		s.note(options.Position, "took %s from the environment %s", strings.Join(used, ", "), cmp.Or(s.ConfigEnv, "default"))
 	}
 	if region := options.get("region"); region.plain() != "" && region.text != s.Region {
-		s.note(region.Position, "the stack is deployed to %s and runs in %s here; to match it, give --region %[1]s", region.text, s.Region)
+		s.note(region.Position, "the stack is deployed to %s and runs in %s here; to match it, %s %[1]s", region.text, s.Region,
+			s.Hint("give --region", "set Options.Region to"))
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func open(options project.Options, path string) (*eval.Config, error) {
 	}
 	return eval.Load(path, eval.Options{
 		Parameters: options.Parameters, VarFiles: options.VarFiles, Workspace: options.Workspace, Environ: os.Environ(),
-		Region: options.Region, Account: options.Account, Endpoint: options.Endpoint, FIFO: options.FIFO,
+		Region: options.Region, Account: options.Account, Endpoint: options.Endpoint, FIFO: options.FIFO, InTest: options.InTest,
 	})
 }
 
@@ -202,7 +202,7 @@ func (l *loader) noteOtherTypes() {
 // checkParameters refuses a parameter that would have no effect.
 func (l *loader) checkParameters() {
 	for _, name := range l.config.UnusedParameters() {
-		l.fail(fmt.Errorf("--parameter %s: the configuration has no use for it%s", name, prose.Suggest(name, l.config.Variables())))
+		l.fail(fmt.Errorf("%s: the configuration has no use for it%s", l.options.ParameterLabel(name), prose.Suggest(name, l.config.Variables())))
 	}
 }
 
@@ -210,6 +210,6 @@ func (l *loader) checkParameters() {
 func (l *loader) checkNotEmpty() {
 	if len(l.names)+len(l.Queues)+len(l.Rules)+len(l.Buckets) == 0 {
 		l.fail(fmt.Errorf("%s creates no queue, function or other resource that sluice runs; name the root module that does, "+
-			"or give the --var-file or --workspace that turns them on", l.config.Folders()[0]))
+			"or give the %s that turns them on", l.config.Folders()[0], l.options.Hint("--var-file or --workspace", "parameter")))
 	}
 }

@@ -27,7 +27,8 @@ func (l *loader) readMappings() {
 	pairs := map[[2]string]*reader{}
 	readers := l.required(mappingType)
 	if at, declared := l.declares(mappingType); declared && len(readers) == 0 {
-		l.note(at, "no mapping is created, since a count or for_each turns each one off; a --workspace, --var-file or --parameter may turn one on")
+		l.note(at, "no mapping is created, since a count or for_each turns each one off; a %s may turn one on",
+			l.options.Hint("--workspace, --var-file or --parameter", "parameter of Load"))
 	}
 	for _, r := range readers {
 		if !r.feedsFromQueue() {

@@ -42,7 +42,7 @@ func (l *loader) noteSkippedProducers() {
 			for _, name := range l.queuesIn(stored(producers[typ](r))) {
 				if waiting[name] {
 					waiting[name] = false
-					l.note(r.Position(), "%s gets its messages from %s, which sluice does not run; send some with --send %[1]s=FILE", name, r.Address)
+					l.note(r.Position(), "%s gets its messages from %s, which sluice does not run; %s", name, r.Address, l.options.SendHint(name))
 				}
 			}
 		}

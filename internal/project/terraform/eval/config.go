@@ -48,6 +48,8 @@ type Options struct {
 	Endpoint string
 	// FIFO ends the name of every queue in .fifo.
 	FIFO bool
+	// InTest makes an error say how a test gives a missing parameter, and not how the command does.
+	InTest bool
 }
 
 // Config is a root module with the modules that it calls.

@@ -33,7 +33,7 @@ func (o *outside) part(at Position, step string) *Value {
 	case o.missing != nil:
 		v = &Value{kind: kindUnknown, at: at, err: o.missing, outside: &next}
 	default:
-		v = unknown(at, next.address, next.address+" is known only once deployed")
+		v = o.config.unknown(at, next.address, next.address+" is known only once deployed")
 		v.outside = &next
 		v.standIn = shortName(step, next.address)
 	}
@@ -53,12 +53,15 @@ func (c *Config) parameter(at Position, address string) *Value {
 
 var shellSafe = regexp.MustCompile(`^[\w.=-]+$`)
 
-func unknown(at Position, parameter, reason string) *Value {
+func (c *Config) unknown(at Position, parameter, reason string) *Value {
 	flag := parameter + "=VALUE"
 	if !shellSafe.MatchString(flag) {
 		flag = "'" + strings.ReplaceAll(flag, "'", `'\''`) + "'"
 	}
 	err := errorf(at, "%s; give it with --parameter %s", reason, flag)
+	if c.options.InTest {
+		err = errorf(at, "%s; give Load the parameter %q", reason, parameter+"=VALUE")
+	}
 	err.Parameter = parameter
 	return &Value{kind: kindUnknown, at: at, err: err}
 }

@@ -135,7 +135,7 @@ func (m *module) variable(d *declaration) *Value {
 	case m.parent != nil:
 		return fatal(position(m.source.call.at), "%s needs the argument %s", m.source.call.address(), name)
 	default:
-		v = unknown(position(d.at), name, "var."+name+" has no value")
+		v = m.config.unknown(position(d.at), name, "var."+name+" has no value")
 		v.standIn = m.config.variableStandIn(name)
 	}
 	// The value is marked first, so that an error about its type cannot show it.
