@@ -10,25 +10,12 @@ import (
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/forward"
-	"github.com/sluice/sluice/internal/services"
 	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/eventbridge"
 	"github.com/sluice/sluice/internal/services/ordered"
 	"github.com/sluice/sluice/internal/services/parameters"
 	"github.com/sluice/sluice/internal/services/s3"
 )
-
-func init() {
-	services.Of = func(server any) services.Set { return server.(*Server).services() }
-}
-
-func (s *Server) services() services.Set {
-	return services.Set{
-		Tables: s.tables, Buckets: s.buckets, Parameters: s.parameters, Buses: s.buses,
-		Forwarded: func(service string) bool { return forward.Routes(s.options.Forward).Target(service) != "" },
-		Declared:  s.declares,
-	}
-}
 
 // putResources applies what a stack has for handlers to call. It comes after the
 // queues, topics and functions, which notifications and rules refer to.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/finding"
 	"github.com/sluice/sluice/internal/base/arn"
+	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/services/eventbridge"
@@ -56,4 +57,23 @@ func (s *Server) routesToQueues() (routes []delivery.Route) {
 		}
 	}
 	return routes
+}
+
+// setOrigin records which files a stack came from.
+func (s *Server) setOrigin(stack string, declared diagnose.Declared) {
+	declared.Remember(s.settings())
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	s.declared[stack] = declared
+}
+
+// shortNames returns the logical ids that text shows in place of generated names.
+func (s *Server) shortNames() prose.ShortNames {
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	names := prose.ShortNames{}
+	for _, declared := range s.declared {
+		maps.Copy(names, declared.ShortNames)
+	}
+	return names
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/awserr"
 	"github.com/sluice/sluice/internal/httpapi/web"
+	"github.com/sluice/sluice/internal/services"
 )
 
 // inspection is the server as package web sees it.
@@ -14,7 +15,7 @@ func (s *Server) inspection() web.Server {
 	return web.Server{
 		Clock: s.clock, Journal: s.journal, Queues: s.queues, Topics: s.topics, Functions: s.functions, Mappings: s.mappings,
 		Region: s.options.Region, Account: s.options.Account, Resolve: s.Resolve, ShortNames: s.shortNames, Doctor: s.doctor, Settings: s.settings,
-		Services: s.services(),
+		Services: services.Of(s),
 		Advance: func(ctx context.Context, d time.Duration, force bool) (time.Duration, error) {
 			return withCode(s.Advance(ctx, d, SkipOptions{Force: force}))
 		},

@@ -23,6 +23,7 @@ import (
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/httpapi/awsapi"
 	"github.com/sluice/sluice/internal/httpapi/gateway"
+	"github.com/sluice/sluice/internal/services"
 	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/eventbridge"
 	"github.com/sluice/sluice/internal/services/logs"
@@ -112,6 +113,8 @@ type Options struct {
 
 // Server is a running sluice. It is safe for concurrent use.
 type Server struct {
+	serviceHolder
+
 	options    Options
 	clock      *clock.Clock
 	journal    *journal.Journal
@@ -140,6 +143,9 @@ type Server struct {
 	skipping chan struct{} // held by the one Advance or Drain that may run
 	resumed  atomic.Bool
 }
+
+// serviceHolder gives the embedded field a name that is not exported.
+type serviceHolder = services.Holder
 
 // New starts a server with what its store holds.
 func New(options Options) (*Server, error) {

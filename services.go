@@ -6,6 +6,8 @@ import (
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/explain/diagnose"
+	"github.com/sluice/sluice/internal/httpapi/awsapi/forward"
+	"github.com/sluice/sluice/internal/services"
 	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/eventbridge"
 	"github.com/sluice/sluice/internal/services/logs"
@@ -90,6 +92,13 @@ func (s *Server) buildDataServices() (err error) {
 	if onDisk, ok := o.Store.(interface{ Dir() string }); ok {
 		buckets.Store, buckets.Dir = o.Store, filepath.Join(onDisk.Dir(), "objects")
 	}
-	s.buckets, err = s3.New(buckets)
-	return err
+	if s.buckets, err = s3.New(buckets); err != nil {
+		return err
+	}
+	s.serviceHolder = services.Hold(services.Set{
+		Tables: s.tables, Buckets: s.buckets, Parameters: s.parameters, Buses: s.buses,
+		Forwarded: func(service string) bool { return forward.Routes(o.Forward).Target(service) != "" },
+		Declared:  s.declares, SetOrigin: s.setOrigin,
+	})
+	return nil
 }

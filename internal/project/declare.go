@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/finding"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/diagnose"
+	"github.com/sluice/sluice/internal/services"
 )
 
 // declare tells a server, once it has the project, where the project's settings are written.
@@ -28,7 +29,7 @@ func (p *Project) declare(server *sluice.Server) {
 	for _, m := range p.Mappings {
 		resources[diagnose.Resource{Queue: m.Queue, Function: m.FunctionName()}] = &diagnose.Declaration{Language: m.Language, PositionOf: m.PositionOf}
 	}
-	diagnose.Declare(server, p.Name, diagnose.Declared{Resources: resources, ShortNames: ShortNames(p)})
+	services.Of(server).SetOrigin(p.Name, diagnose.Declared{Resources: resources, ShortNames: ShortNames(p)})
 }
 
 func (m *Mapping) ignoresFailures() bool { return m.ReportFailures == eventsource.ReportOff }

@@ -3,6 +3,7 @@
 package services
 
 import (
+	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/eventbridge"
 	"github.com/sluice/sluice/internal/services/parameters"
@@ -20,8 +21,20 @@ type Set struct {
 	Forwarded func(service string) bool
 	// Declared reports whether a stack that the server has now declares a queue.
 	Declared func(queue string) bool
+	// SetOrigin says which files an applied stack came from, so that findings can name their lines.
+	SetOrigin func(stack string, files diagnose.Declared)
 }
 
-// Of returns the services of a *sluice.Server. Package sluice sets it, since a method
-// would put these types in its API.
-var Of func(server any) Set
+// Server is a *sluice.Server, which satisfies this interface by embedding a [Holder].
+type Server interface{ services() Set }
+
+// Of returns a server's services. A method would put these types in the server's API.
+func Of(server Server) Set { return server.services() }
+
+// Holder holds a server's services, and has nothing that its embedder would export.
+type Holder struct{ set Set }
+
+// Hold returns the Holder of a set.
+func Hold(set Set) Holder { return Holder{set} }
+
+func (h *Holder) services() Set { return h.set }

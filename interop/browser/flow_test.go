@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/diagnose"
 	"github.com/sluice/sluice/internal/httpapi/web/webtest"
+	"github.com/sluice/sluice/internal/services"
 	"github.com/sluice/sluice/topic"
 )
 
@@ -41,7 +42,7 @@ func startLoop(t *testing.T) (s webtest.Server) {
 	for _, id := range []string{"shop", "in", "first", "mid", "second", "dead"} {
 		names["app-"+id+"-1A2B"] = id
 	}
-	diagnose.Declare(s.Server, "", diagnose.Declared{ShortNames: names})
+	services.Of(s.Server).SetOrigin("", diagnose.Declared{ShortNames: names})
 	return s
 }
 

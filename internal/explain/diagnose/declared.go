@@ -34,10 +34,6 @@ type Declared struct {
 	ShortNames prose.ShortNames
 }
 
-// Declare tells a *sluice.Server which files an applied stack came from, so that findings
-// can name their lines. Package sluice sets it, since a method would put these types in its API.
-var Declare func(server any, stack string, d Declared)
-
 // Remember notes the values that the declared settings have, so that a setting which is
 // changed later through the API is no longer blamed on a file.
 func (d Declared) Remember(s Settings) {
