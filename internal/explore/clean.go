@@ -65,7 +65,7 @@ func (s *search) runClean(ctx context.Context) error {
 	switch {
 	case !slices.ContainsFunc(s.batch.deliveries, func(d *delivery) bool { return len(d.messages()) > 1 }):
 		s.batch = nil
-	case slices.ContainsFunc(s.batch.deliveries, func(d *delivery) bool { return len(d.messages()) > 1 && !d.succeeded() }):
+	case s.batch.hasFailedBatch():
 		s.batch, s.batchesFail = nil, true
 	default:
 		s.clean = append(s.clean, s.batch)
@@ -148,7 +148,8 @@ func (s *search) learn(trials ...*Trial) error {
 	for _, t := range trials {
 		var c comparison
 		c.compareFacts(s.masks.apply(s.alike[0].facts), s.masks.apply(t.facts))
-		if c.compareFates(s.alike[0], t); len(c.differences) > 0 {
+		c.compareFates(s.alike[0], t)
+		if len(c.differences) > 0 {
 			d := c.differences[0]
 			return undecided{cmp.Or(t.refused, fmt.Errorf("two clean runs have different results, in %s:\nfirst:   %s\nsecond:  %s\n"+
 				"If the handler keeps state where sluice cannot see it, such as in a file, each run starts from what the last one left",
@@ -184,9 +185,14 @@ func (s *search) runOrder(ctx context.Context, order [][]string) (*Trial, error)
 		s.note("The result depends on the order of the messages, which SQS keeps only within a group of a FIFO queue.")
 	}
 	// A batch that fails is delivered again, and what that leaves is not a result to expect.
-	if slices.ContainsFunc(t.deliveries, func(d *delivery) bool { return len(d.messages()) > 1 && !d.succeeded() }) {
+	if t.hasFailedBatch() {
 		return nil, nil
 	}
 	s.clean = append(s.clean, t)
 	return t, nil
+}
+
+// hasFailedBatch reports whether a delivery of several messages did not succeed.
+func (t *Trial) hasFailedBatch() bool {
+	return slices.ContainsFunc(t.deliveries, func(d *delivery) bool { return len(d.messages()) > 1 && !d.succeeded() })
 }

@@ -42,7 +42,8 @@ func excerpts(a, b string) (string, string) {
 }
 
 func (m masks) compare(clean, t *Trial) (c comparison) {
-	if c.compareFates(clean, t); c.spent {
+	c.compareFates(clean, t)
+	if c.spent {
 		return comparison{spent: true}
 	}
 	c.compareFacts(m.apply(clean.facts), m.apply(t.facts))

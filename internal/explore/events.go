@@ -8,7 +8,7 @@ import (
 )
 
 // An asynchronous event, such as one from S3 or EventBridge, is treated as a message of a
-// standard queue: it waits in the hand, and may come twice or beside another. The server's own
+// standard queue: it is pending until its turn, and may come twice or beside another. The server's own
 // queue of events still makes the retries and sends to the destinations.
 
 // holdEvent is given each event that is due.
@@ -24,7 +24,7 @@ func (t *Trial) hasDueEvents() bool {
 	return len(t.dueEvents) > 0
 }
 
-// receiveEvents takes the events that are due into the hand.
+// receiveEvents makes the events that are due pending.
 func (t *Trial) receiveEvents() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -36,7 +36,7 @@ func (t *Trial) receiveEvents() {
 			m.name = t.unique("e" + t.fingerprint(m.queue, m.body))
 			t.byID[m.id], t.byName[m.name] = m, m
 		}
-		t.hand = append(t.hand, &received{event: &e, messages: []*message{m}})
+		t.pending = append(t.pending, &received{event: &e, messages: []*message{m}})
 	}
 	t.dueEvents = nil
 }

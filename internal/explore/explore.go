@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sluice/sluice/internal/base/prose"
 )
 
 // DefaultBudget bounds a search that is given no other budget.
@@ -40,6 +42,8 @@ type Options struct {
 	RealTime bool
 	// StopAtFirst ends the search at its first violation.
 	StopAtFirst bool
+	// ShortNames replace the generated names of functions in the steps of a story.
+	ShortNames prose.ShortNames
 	// Describe formats a user's own state. It is required if a trial has one.
 	Describe func(any) string
 	// Progress is told how many schedules have run, and how many are known.
@@ -220,9 +224,10 @@ func (s *search) repeatWhole(ctx context.Context, deliveries []*delivery) error 
 
 // try runs and judges schedules, for as long as the budget lasts.
 func (s *search) try(ctx context.Context, all []schedule, workers int) error {
-	all = slices.DeleteFunc(all, func(one schedule) (repeat bool) {
-		repeat, s.tried[one.id()] = s.tried[one.id()], true
-		return repeat
+	all = slices.DeleteFunc(all, func(one schedule) bool {
+		tried := s.tried[one.id()]
+		s.tried[one.id()] = true
+		return tried
 	})
 	known := s.done + len(all) + s.planned
 	size := 1
@@ -252,6 +257,7 @@ func (s *search) runAll(ctx context.Context, all []schedule, workers int) ([]*Tr
 	return s.perform(ctx, trials, workers)
 }
 
+// perform runs trials on a number of goroutines, of which one is the caller's.
 func (s *search) perform(ctx context.Context, trials []*Trial, workers int) (ended []*Trial, _ error) {
 	errs := make([]error, len(trials))
 	var next atomic.Int64
@@ -279,7 +285,7 @@ func (s *search) perform(ctx context.Context, trials []*Trial, workers int) (end
 	return ended, cmp.Or(errs...)
 }
 
-// rerun is run for a schedule that may be reported.
+// rerun runs a schedule again, to confirm a violation before it is reported.
 func (s *search) rerun(ctx context.Context, one schedule) (*Trial, error) {
 	t := newTrial(&s.Options, one, s.habits)
 	t.Confirming = true

@@ -12,8 +12,8 @@ import (
 func (t *Trial) warmPartner(d *delivery) {
 	function := d.batch.function()
 	t.mu.Lock()
-	if i := slices.IndexFunc(t.hand, func(r *received) bool { return r.messages[0].name == d.overlap.other }); i >= 0 {
-		function = t.hand[i].function()
+	if i := slices.IndexFunc(t.pending, func(r *received) bool { return r.messages[0].name == d.overlap.other }); i >= 0 {
+		function = t.pending[i].function()
 	}
 	t.mu.Unlock()
 	_ = t.server.Functions().Warm(context.Background(), function) // if it cannot start, its invocation says so

@@ -24,7 +24,7 @@ func (m *mapping) actor(ctx context.Context) context.Context {
 	return journal.WithActor(ctx, journal.Actor{Function: m.FunctionName, Mapping: m.UUID})
 }
 
-// visibility is never zero, or a message in hand would be received again and again.
+// visibility is never zero, or a pending message would be received again and again.
 func (m *mapping) visibility() time.Duration {
 	return max(time.Second, m.queue.Settings().VisibilityTimeout)
 }
@@ -63,10 +63,10 @@ func (r *received) handles() (handles []string) {
 	return handles
 }
 
-// handTime keeps messages hidden while they wait for their turn.
-const handTime = 6 * time.Hour
+// pendingVisibility keeps messages hidden while they wait for their turn.
+const pendingVisibility = 6 * time.Hour
 
-// receive takes every visible message, and every event that is due, into the hand.
+// receive makes every visible message pending, and every event that is due.
 func (t *Trial) receive(ctx context.Context, mappings []*mapping) error {
 	t.receiveEvents()
 	for _, m := range mappings {
@@ -83,14 +83,14 @@ func (t *Trial) receive(ctx context.Context, mappings []*mapping) error {
 				break
 			}
 			r := &received{from: m, records: records, at: t.server.Clock().Now()}
-			m.queue.Extend(r.handles(), handTime)
-			t.addToHand(r)
+			m.queue.Extend(r.handles(), pendingVisibility)
+			t.addPending(r)
 		}
 	}
 	return nil
 }
 
-func (t *Trial) addToHand(r *received) {
+func (t *Trial) addPending(r *received) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, record := range r.records {
@@ -104,27 +104,27 @@ func (t *Trial) addToHand(r *received) {
 		}
 		r.messages = append(r.messages, m)
 	}
-	t.hand = append(t.hand, r)
+	t.pending = append(t.pending, r)
 }
 
-// take removes a message from the hand, and returns nil if it is not there.
+// take removes and returns the pending message that has a name, or returns nil.
 func (t *Trial) take(name string) *received {
 	t.mu.Lock()
-	i := slices.IndexFunc(t.hand, func(r *received) bool { return r.messages[0].name == name })
+	i := slices.IndexFunc(t.pending, func(r *received) bool { return r.messages[0].name == name })
 	if i < 0 {
 		t.mu.Unlock()
 		return nil
 	}
-	r := t.hand[i]
-	t.hand = slices.Delete(t.hand, i, i+1)
+	r := t.pending[i]
+	t.pending = slices.Delete(t.pending, i, i+1)
 	t.mu.Unlock()
 	if r.from != nil {
-		r.from.queue.Extend(r.handles(), t.server.Clock().Now().Sub(r.at)-handTime)
+		r.from.queue.Extend(r.handles(), t.server.Clock().Now().Sub(r.at)-pendingVisibility)
 	}
 	return r
 }
 
-// nextBatch takes the messages to deliver next from the hand.
+// nextBatch takes the pending messages that are to be delivered next.
 func (t *Trial) nextBatch() *received {
 	var batch *received
 	for _, name := range t.chooseBatch() {
@@ -141,16 +141,16 @@ func (t *Trial) nextBatch() *received {
 func (t *Trial) chooseBatch() (names []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.hand) == 0 {
+	if len(t.pending) == 0 {
 		return nil
 	}
-	inHand := make(map[string]*received, len(t.hand))
-	for _, r := range t.hand {
-		inHand[r.messages[0].name] = r
+	byName := make(map[string]*received, len(t.pending))
+	for _, r := range t.pending {
+		byName[r.messages[0].name] = r
 	}
 	for _, batch := range t.schedule.order {
 		for _, name := range batch {
-			if r := inHand[name]; r != nil && len(r.messages[0].deliveries) == 0 && (names == nil || r.from == inHand[names[0]].from) {
+			if r := byName[name]; r != nil && len(r.messages[0].deliveries) == 0 && (names == nil || r.from == byName[names[0]].from) {
 				names = append(names, name)
 			}
 		}
@@ -158,16 +158,16 @@ func (t *Trial) chooseBatch() (names []string) {
 			return names
 		}
 	}
-	first := t.hand[0]
+	first := t.pending[0]
 	for _, m := range t.schedule.moves { // The later of two messages may be the one that starts first.
-		if m.kind == overlap && m.other == first.messages[0].name && inHand[m.message()] != nil && !t.applied[string(m.kind)+m.at] {
+		if m.kind == overlap && m.other == first.messages[0].name && byName[m.message()] != nil && !t.applied[string(m.kind)+m.at] {
 			return []string{m.message()}
 		}
 	}
 	if !t.schedule.batched || first.from == nil || first.from.queue.Settings().FIFO || t.habits.poison[first.messages[0].name] {
 		return []string{first.messages[0].name}
 	}
-	for _, r := range t.hand {
+	for _, r := range t.pending {
 		if r.from == first.from && !t.habits.poison[r.messages[0].name] && len(names) < first.from.BatchSize {
 			names = append(names, r.messages[0].name)
 		}

@@ -126,7 +126,8 @@ func fromSecret(s *parameters.Secret) value {
 func peekAll(q *queue.Queue) (all []queue.Peeked, _ error) {
 	for options := (queue.PeekOptions{Max: 1000}); ; {
 		page, next, err := q.Peek(options)
-		if all, options.After = append(all, page...), next; next == 0 || err != nil {
+		all, options.After = append(all, page...), next
+		if next == 0 || err != nil {
 			return all, err
 		}
 	}

@@ -51,8 +51,8 @@ type Trial struct {
 	byID    map[string]*message
 	byName  map[string]*message
 
-	dueEvents []runtime.HeldEvent // not yet in the hand
-	hand      []*received         // received, and not yet delivered
+	dueEvents []runtime.HeldEvent // not yet pending
+	pending   []*received         // received, and not yet delivered
 
 	deliveries  []*delivery
 	byRequestID map[string]*delivery

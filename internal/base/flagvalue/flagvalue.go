@@ -79,7 +79,8 @@ func (f *Switch) IsBoolFlag() bool { return true }
 // Set parses text.
 func (f *Switch) Set(text string) error {
 	on, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(text))
-	if *f = Switch(on); err != nil {
+	*f = Switch(on)
+	if err != nil {
 		return errors.New("give on or off")
 	}
 	return nil

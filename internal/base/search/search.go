@@ -64,7 +64,8 @@ func fold[T string | []byte](buffer []byte, text T) []byte {
 			n++
 		default:
 			r, size := utf8.DecodeRuneInString(string(text[i:min(len(text), i+utf8.UTFMax)]))
-			if i += size - 1; size == 1 {
+			i += size - 1
+			if size == 1 {
 				out[n] = c
 				n++
 			} else if !unicode.IsSpace(r) {

@@ -67,14 +67,14 @@ func (c *consumer) compareWrites(e *journal.Event, calls []*journal.Call) {
 
 // count adds the writes of a batch that repeat those of earlier ones, and reports whether there were any.
 func (r *repeatedWrites) count(earlier []*batchWrites, again *batchWrites, queueARN string) (found bool) {
-	var repeats trace.Repeats
+	var calls trace.RepeatedCalls
 	for _, batch := range earlier {
 		for _, call := range batch.calls {
-			repeats.Add(trace.Caller{Run: 1, BatchSize: batch.size, Queue: queueARN}, call)
+			calls.Add(trace.Caller{Run: 1, BatchSize: batch.size, Queue: queueARN}, call)
 		}
 	}
 	for _, call := range again.calls {
-		switch repeat, _ := repeats.Add(trace.Caller{Run: 2, BatchSize: again.size, Queue: queueARN}, call); repeat {
+		switch repeat, _ := calls.Add(trace.Caller{Run: 2, BatchSize: again.size, Queue: queueARN}, call); repeat {
 		case trace.WroteAgain:
 			r.certain, r.example, found = r.certain+1, call, true
 		case trace.MayHaveWrittenAgain:

@@ -97,7 +97,8 @@ func catalogOf(s Settings) catalog {
 		c.functions[f.Name] = &f
 	}
 	for _, m := range s.Mappings {
-		if c.mappings[m.UUID] = &m; !m.Disabled {
+		c.mappings[m.UUID] = &m
+		if !m.Disabled {
 			c.ofQueue[m.Queue] = append(c.ofQueue[m.Queue], &m)
 			c.ofFunction[m.FunctionName] = append(c.ofFunction[m.FunctionName], &m)
 		}

@@ -46,7 +46,8 @@ func NewConsole(w io.Writer, painter prose.Painter, broken func()) *Console {
 	go func() {
 		defer close(c.done)
 		for last := false; !last; {
-			if last = c.printPosted(); c.out.Flush() != nil {
+			last = c.printPosted()
+			if c.out.Flush() != nil {
 				broken()
 			}
 		}
@@ -110,7 +111,8 @@ func (c *Console) Note(texts ...string) {
 
 // ReportReload says that something was reloaded or, if err is not nil, why not and what follows from that.
 func (c *Console) ReportReload(what, consequence string, err error) {
-	if what = plain.Text(what); err != nil {
+	what = plain.Text(what)
+	if err != nil {
 		c.Printf("%s %s\n%s", c.Paint(prose.Red, "Could not reload "+what+":"), plain.Text(err.Error()), consequence)
 	} else if what != "" {
 		c.Printf("%s %s", c.Paint(prose.Green, "Reloaded"), what)

@@ -12,15 +12,15 @@ import (
 // storyBuilder builds a story from its mentions, in the order of their recording.
 type storyBuilder struct {
 	Story
-	tally     journal.Tally // so that fates and duplicates mean what they do in a run's report
-	id        string        // the message's current id
-	queue     string        // the ARN of its current queue, or "" once it is gone
-	receives  map[receiveKey]int
-	ended     map[receiveKey]*journal.Invocation
-	skew      journal.Skew // the latest that a step has reported
-	callSteps map[*Run]stepCount
-	runs      int // in the whole history
-	repeats   Repeats
+	tally         journal.Tally // so that fates and duplicates mean what they do in a run's report
+	id            string        // the message's current id
+	queue         string        // the ARN of its current queue, or "" once it is gone
+	receives      map[receiveKey]int
+	ended         map[receiveKey]*journal.Invocation
+	skew          journal.Skew // the latest that a step has reported
+	callSteps     map[*Run]stepCount
+	runs          int // in the whole history
+	repeatedCalls RepeatedCalls
 	// beforeRestart is how many of Receives came before the latest restart.
 	beforeRestart int
 }

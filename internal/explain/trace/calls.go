@@ -40,7 +40,8 @@ func describeCalls(calls []Call) {
 const (
 	// runsWithCalls is how many of a story's runs, from its last, have their calls looked up.
 	runsWithCalls = 50
-	// callSteps is how many of a run's calls get a step. After those, as many failures and repeated writes get one.
+	// callSteps is how many of a run's calls get a step. After those, the same number of
+	// failures and repeated writes get one.
 	callSteps = 20
 	allCalls  = math.MaxInt
 )
@@ -78,12 +79,12 @@ func (t *storyBuilder) call(m mention) {
 	}
 	call := Call{At: m.Time, Call: *m.Call}
 	if t.runs > 1 {
-		call.Repeat, call.RepeatOf = t.repeats.Add(Caller{Run: n, BatchSize: run.BatchSize, Queue: r.ARN}, m.Call)
+		call.Repeat, call.RepeatOf = t.repeatedCalls.Add(Caller{Run: n, BatchSize: run.BatchSize, Queue: r.ARN}, m.Call)
 	}
 	run.Calls = append(run.Calls, call)
 	count := t.callSteps[run]
 	switch {
-	case isOwnStep(m.Call, r.ARN):
+	case isHeartbeatOrDelete(m.Call, r.ARN):
 	case count.shown < callSteps || count.shown < 2*callSteps && call.standsOut():
 		step := t.describeCall(&call)
 		step.Time, step.Kind, step.Receive = m.Time, m.Kind, n
@@ -95,13 +96,14 @@ func (t *storyBuilder) call(m mention) {
 	t.callSteps[run] = count
 }
 
-// isOwnStep reports whether a call is a heartbeat or a delete, which the queue's events already tell.
-func isOwnStep(c *journal.Call, queueARN string) bool {
+// isHeartbeatOrDelete reports whether a call is a heartbeat or a delete on a queue. The queue's own
+// events already show those.
+func isHeartbeatOrDelete(c *journal.Call, queueARN string) bool {
 	return !c.Failed() && !c.Late && len(c.Accesses) == 1 && c.Accesses[0].Resource == queueARN &&
 		(strings.HasPrefix(c.Action, "ChangeMessageVisibility") || strings.HasPrefix(c.Action, "DeleteMessage"))
 }
 
-// countOtherCalls adds a step for the calls of a run that had none. It is for the run's end.
+// countOtherCalls adds, at the end of a run, one step for the calls that have none of their own.
 func (t *storyBuilder) countOtherCalls(m mention, run *Run, receive int) {
 	hidden := t.callSteps[run].hidden
 	others := hidden + run.CallsOmitted

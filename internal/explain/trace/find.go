@@ -74,9 +74,9 @@ func Find(j *journal.Journal, query string) Result {
 	return FindSome(j, query, Cursor{}, func() bool { return false })
 }
 
-// FindSome is Find from a cursor on, and returns what it has soon after late returns true.
+// FindSome is Find from a cursor on, and returns what it has soon after timeIsUp returns true.
 // The pages of a search have each match once, whatever is recorded between them.
-func FindSome(j *journal.Journal, query string, from Cursor, late func() bool) Result {
+func FindSome(j *journal.Journal, query string, from Cursor, timeIsUp func() bool) Result {
 	f := finder{journal: j, listed: map[string]bool{}, Result: Result{Query: query, Matches: []Story{}, Cut: CutOf(j.Events(0))}}
 	trimmed := strings.TrimSpace(query)
 	for _, id := range slices.Compact([]string{trimmed, strings.ToLower(trimmed)}) {
@@ -88,7 +88,7 @@ func FindSome(j *journal.Journal, query string, from Cursor, late func() bool) R
 		}
 	}
 	f.choose(query)
-	f.Next = f.search(from, late)
+	f.Next = f.search(from, timeIsUp)
 	return f.Result
 }
 
@@ -123,8 +123,8 @@ func (f *finder) has(filter journal.Filter, matches func(*journal.Message) bool)
 	return false
 }
 
-// search lists matches until the page is full or late returns true, and returns where to continue.
-func (f *finder) search(from Cursor, late func() bool) Cursor {
+// search lists matches until the page is full or timeIsUp returns true, and returns where to continue.
+func (f *finder) search(from Cursor, timeIsUp func() bool) Cursor {
 	oldest, newest := f.journal.Span()
 	newest = cmp.Or(from.newest, newest)
 	start := newest
@@ -138,11 +138,11 @@ func (f *finder) search(from Cursor, late func() bool) Cursor {
 			if e.Seq == from.seq {
 				e.Messages = e.Messages[:min(from.unread, len(e.Messages))]
 			}
-			if unread, stopped := f.read(&e, newest, late); stopped {
+			if unread, stopped := f.read(&e, newest, timeIsUp); stopped {
 				return Cursor{newest, e.Seq, unread}
 			}
 		}
-		if first > oldest && late() {
+		if first > oldest && timeIsUp() {
 			return Cursor{newest, first, 0}
 		}
 	}
@@ -150,13 +150,13 @@ func (f *finder) search(from Cursor, late func() bool) Cursor {
 }
 
 // read lists an event's matches, from its last message to its first.
-func (f *finder) read(e *journal.Event, newest uint64, late func() bool) (unread int, stopped bool) {
+func (f *finder) read(e *journal.Event, newest uint64, timeIsUp func() bool) (unread int, stopped bool) {
 	for i := len(e.Messages) - 1; i >= 0; i-- {
 		m := &e.Messages[i]
 		if f.listed[m.ID] || !f.matches(m) {
 			continue
 		}
-		if len(f.listed) > 0 && late() {
+		if len(f.listed) > 0 && timeIsUp() {
 			return i + 1, true
 		}
 		history := historyOf(m.ID, func(id string) []mention {

@@ -11,8 +11,8 @@ import (
 // mention last, of those that keep accepts. It builds no more stories than it
 // needs, and reports whether it left any out. The result is never nil.
 //
-// Every message of a batch has the batch's calls, so a run keeps only its first ones. Of
-// them, keep is shown just the first that went wrong.
+// Every message of a batch has the batch's calls, so a run keeps only its first calls. The
+// story that keep is given has, for each run, only the first call that went wrong.
 func Latest(events iter.Seq[journal.Event], n int, keep func(*Story) bool) (stories []Story, more bool) {
 	x := indexOf(events)
 	last := func(id string) mention { return x.byID[id][len(x.byID[id])-1] }

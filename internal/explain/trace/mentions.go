@@ -52,7 +52,8 @@ func indexOf(events iter.Seq[journal.Event]) *index {
 		}
 		for i := range e.Messages {
 			m := mention{&e, &e.Messages[i]}
-			if x.add(m.message.ID, m); m.message.NewID != "" {
+			x.add(m.message.ID, m)
+			if m.message.NewID != "" {
 				x.add(m.message.NewID, m)
 			}
 		}

@@ -2,7 +2,8 @@ package trace
 
 import "github.com/sluice/sluice/journal"
 
-// Repeat says in what way a call was made again, by another run of the same message.
+// Repeat says in what way a call was made again, by another run of the same message. It is
+// not about a repeated delivery, which [journal.Runs.Repeats] counts.
 type Repeat string
 
 // The ways in which a call is repeated. A call that is not a repeat has "".
@@ -19,10 +20,10 @@ const (
 // IsWrite reports whether a write was accepted twice, or may have been.
 func (r Repeat) IsWrite() bool { return r == WroteAgain || r == MayHaveWrittenAgain }
 
-// Repeats finds the calls that the runs of one message have in common. Two calls are the same if
+// RepeatedCalls finds the calls that the runs of one message have in common. Two calls are the same if
 // they have the same action and share an item or an object, or a resource if they name neither.
 // Bodies are not recorded, so they are not compared. The zero value is ready to use.
-type Repeats struct {
+type RepeatedCalls struct {
 	called, written map[callTarget]Caller // the first run that did so
 }
 
@@ -37,8 +38,8 @@ type callTarget struct{ service, action, resource, key string }
 
 // Add takes the message's next call. If that is a repeat, it also returns the Run that came first.
 // Heartbeats and deletes on the message's own queue are never repeats.
-func (r *Repeats) Add(by Caller, c *journal.Call) (repeat Repeat, firstRun int) {
-	if isOwnStep(c, by.Queue) {
+func (r *RepeatedCalls) Add(by Caller, c *journal.Call) (repeat Repeat, firstRun int) {
+	if isHeartbeatOrDelete(c, by.Queue) {
 		return "", 0
 	}
 	if r.called == nil {

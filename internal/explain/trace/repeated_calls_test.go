@@ -32,7 +32,7 @@ func TestWhatCountsAsARepeatedCall(t *testing.T) {
 		"the same run":                    {put, put, 1, 1, ""},
 		"a heartbeat":                     {call("ChangeMessageVisibility", 200), call("ChangeMessageVisibility", 200), 2, 1, ""},
 	} {
-		var repeats trace.Repeats
+		var repeats trace.RepeatedCalls
 		repeats.Add(trace.Caller{Run: 1, BatchSize: 1, Queue: "orders"}, &test.first)
 		got, first := repeats.Add(trace.Caller{Run: test.run, BatchSize: test.batchSize, Queue: "orders"}, &test.second)
 		if got != test.want || got != "" && first != 1 {

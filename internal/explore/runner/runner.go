@@ -45,6 +45,7 @@ func (r Runner) Search(ctx context.Context, options explore.Options) (*explore.R
 		return nil, err
 	}
 	options.Run, options.Workers = r.run, min(2*runtime.GOMAXPROCS(0), maxWorkers)
+	options.ShortNames = r.Console.ShortNames
 	if options.RealTime { // its runs spend their time waiting
 		options.Workers = maxWorkers
 	}

@@ -85,7 +85,8 @@ func parseEndpoint(host string) (e endpoint, ok bool) {
 	case e.region == "" && isRegion(before):
 		// A region in front of the name marks a user's resource, as in
 		// ec2-1-2-3-4.us-west-2.compute.amazonaws.com. SQS's legacy hosts have it there too.
-		if e.region = before; rest != before && !strings.HasSuffix(host, ".queue"+awsDomains[i]) {
+		e.region = before
+		if rest != before && !strings.HasSuffix(host, ".queue"+awsDomains[i]) {
 			return e, false
 		}
 	}

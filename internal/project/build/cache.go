@@ -135,7 +135,8 @@ func hashFile(sum hash.Hash, path string, withContent bool) {
 	}
 	fmt.Fprintf(sum, "%s\x00%d %d\n", path, info.Size(), info.ModTime().UnixNano())
 	if withContent {
-		fmt.Fprintln(sum, copyContent(sum, path))
+		err := copyContent(sum, path)
+		fmt.Fprintln(sum, err) // a file that cannot be read differs from an empty one
 	}
 }
 
@@ -229,4 +230,14 @@ func trim(dir string, maxSize int64, oldest time.Time) {
 			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}
+}
+
+// userCache returns a folder in the user's cache, which it makes.
+func userCache(name string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "sluice", name)
+	return dir, os.MkdirAll(dir, 0o700)
 }

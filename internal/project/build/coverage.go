@@ -150,7 +150,8 @@ func (c *Coverage) instrument(ctx context.Context, env goEnv, dir string, file c
 	if err != nil {
 		return "", err
 	}
-	if file.blocks = blocks; len(blocks) > 0 {
+	file.blocks = blocks
+	if len(blocks) > 0 {
 		counters := filepath.Join(c.dir, name)
 		file.source = counters + ".go"
 		if err := cmp.Or(os.WriteFile(counters, make([]byte, 8*len(blocks)), 0o600), os.WriteFile(file.source, []byte(source), 0o600)); err != nil {

@@ -13,7 +13,7 @@ import (
 	"slices"
 )
 
-// target is what a build is of.
+// target names the code that one build compiles.
 type target struct {
 	dir     string // where the go command runs; absolute
 	pattern string // what is named to it; empty for a Makefile
@@ -88,7 +88,7 @@ func (p goPackage) isOwn() bool {
 	return p.Dir != "" && !p.Standard && (p.Module == nil || p.Module.Main)
 }
 
-// output is cmd.Output with the command's own words in its error.
+// output is cmd.Output with the command's standard error added to its error.
 func output(cmd *exec.Cmd) ([]byte, error) {
 	text, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -44,7 +44,8 @@ func inputsOf(packages []goPackage, env goEnv) (in Inputs) {
 		in.addModuleFile(file)
 	}
 	for _, p := range packages {
-		if in.Incomplete = in.Incomplete || p.Incomplete; p.Dir == "" {
+		in.Incomplete = in.Incomplete || p.Incomplete
+		if p.Dir == "" {
 			continue
 		}
 		m := p.Module
@@ -116,7 +117,7 @@ func (p Package) walkEmbedded(visit func(path string, entry fs.DirEntry)) {
 		matches, _ := filepath.Glob(pattern) // the compiler reports a bad pattern
 		for _, match := range matches {
 			_ = filepath.WalkDir(match, func(path string, entry fs.DirEntry, err error) error {
-				if err == nil { // and a file that cannot be read
+				if err == nil { // the compiler also reports a file that cannot be read
 					visit(path, entry)
 				}
 				return nil
@@ -136,7 +137,8 @@ func (in Inputs) Folders() (dirs []string) {
 		}
 		dirs = append(dirs, p.Dir)
 		p.walkEmbedded(func(path string, entry fs.DirEntry) {
-			if dirs = append(dirs, filepath.Dir(path)); entry.IsDir() {
+			dirs = append(dirs, filepath.Dir(path))
+			if entry.IsDir() {
 				dirs = append(dirs, path)
 			}
 		})

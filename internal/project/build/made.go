@@ -47,7 +47,8 @@ func Inspect(ctx context.Context, dir string, code runtime.Code) (m Made) {
 	_ = filepath.WalkDir(code.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if info, statErr := os.Stat(path); err == nil && statErr == nil {
 			m.artifacts[entry.Name()] = false
-			fmt.Fprintln(sum, path[len(code.Dir):], info.Mode(), info.Mode().IsRegular() && copyContent(sum, path) == nil)
+			hashed := info.Mode().IsRegular() && copyContent(sum, path) == nil
+			fmt.Fprintln(sum, path[len(code.Dir):], info.Mode(), hashed)
 		}
 		return nil
 	})

@@ -33,7 +33,8 @@ func (r *reloader) reloadTemplates(ctx context.Context) {
 	builds.Add(ctx, next)
 	next.Install(builds, r.Note)
 	r.retryRefusedCode(ctx, next)
-	if err = r.checkFunctionsStart(ctx, previous, next); ctx.Err() != nil {
+	err = r.checkFunctionsStart(ctx, previous, next)
+	if ctx.Err() != nil {
 		return
 	} else if err != nil {
 		r.templateWaiting = true

@@ -80,7 +80,8 @@ func projectsIn(tree source.Tree) []string {
 		if isChild[path] {
 			continue
 		}
-		if roots = append(roots, path); mapsAQueue(candidates, path, map[string]bool{}) {
+		roots = append(roots, path)
+		if mapsAQueue(candidates, path, map[string]bool{}) {
 			mapping = append(mapping, path)
 		}
 	}

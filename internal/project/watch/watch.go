@@ -37,7 +37,7 @@ const (
 	separator = string(filepath.Separator)
 )
 
-// Built is a build of a source that the caller has made.
+// Built describes the build that the caller has already made.
 type Built struct {
 	Began time.Time
 	Code  runtime.Code // optional; it shows which files a Makefile reads
@@ -162,7 +162,7 @@ func (w *watcher) run(ctx context.Context, stale bool) {
 	}
 }
 
-// inspect learns from a build what a Makefile reads, and reports whether it was such a build.
+// inspect learns what a Makefile reads from the code that it built. It reports false for any other code.
 func (w *watcher) inspect(ctx context.Context, code runtime.Code) bool {
 	if w.source.Kind != project.Makefile || code.IsZero() {
 		return false

@@ -60,7 +60,8 @@ func KillOneOfTwo(t *testing.T, endpoint string) {
 	finished := map[string]int{} // with the highest receive count
 	for len(finished) < messages {
 		body, receives := survivor.next("finished")
-		if finished[body] = max(finished[body], receives); len(finished) == 1 {
+		finished[body] = max(finished[body], receives)
+		if len(finished) == 1 {
 			_ = victim.Process.Kill() // both have been at work; a second kill does nothing
 		}
 	}
