@@ -202,7 +202,7 @@ func (c changes) wantEnd(t *testing.T) {
 func TestWatchFollowsImportsThroughACompileError(t *testing.T) {
 	t.Parallel()
 	app, c := module(t), make(changes, 100)
-	stop, err := watch.Source(t.Context(), sourceAt(filepath.Join(app, "cmd")), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(filepath.Join(app, "cmd")), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
 	c.until(t, stop, err)
 
 	files{"cmd/main_test.go": "package main", "word/README.md": "", "word/.word.go.swp": "", "other/other.go": ""}.writeTo(t, app)
@@ -222,7 +222,7 @@ func TestWatchCatchesUpWithAnEditDuringTheFirstBuild(t *testing.T) {
 	if err := os.Chtimes(filepath.Join(app, "word/word.go"), built, built.Add(time.Microsecond)); err != nil { // a file's clock is coarse
 		t.Fatal(err)
 	}
-	stop, err := watch.Source(t.Context(), sourceAt(filepath.Join(app, "cmd")), t.TempDir(), watch.Built{Began: built}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(filepath.Join(app, "cmd")), t.TempDir(), watch.Built{Began: built}, c.report)
 	c.until(t, stop, err)
 	c.await(t, "two")
 }
@@ -231,7 +231,7 @@ func TestWatchNoticesAnExecutableAndAFolder(t *testing.T) {
 	t.Parallel()
 	for _, path := range []string{"bootstrap", "."} {
 		dir, c := files{"bootstrap": "#!/bin/sh\n. \"${0%/*}/lib/word\"", "lib/word": "echo one"}.writeTo(t, t.TempDir()), make(changes, 100)
-		stop, err := watch.Source(t.Context(), sourceAt(filepath.Join(dir, path)), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
+		stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(filepath.Join(dir, path)), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
 		c.until(t, stop, err)
 		if path == "." {
 			files{"lib/word": "echo two"}.writeTo(t, dir)
@@ -246,7 +246,7 @@ func TestWatchMakeIsNotKeptBusyByItsOwnOutput(t *testing.T) {
 	t.Parallel()
 	needMake(t)
 	dir, c := files{"Makefile": makefile}.writeTo(t, t.TempDir()), make(changes, 100)
-	stop, err := watch.Source(t.Context(), project.Source{Kind: project.Makefile, Path: dir, Text: "Worker"}, t.TempDir(), watch.Built{Began: time.Now()}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), project.Source{Kind: project.Makefile, Path: dir, Text: "Worker"}, t.TempDir(), watch.Built{Began: time.Now()}, c.report)
 	c.until(t, stop, err)
 	files{"handler": "#!/bin/sh\necho edited"}.writeTo(t, dir)
 	c.await(t, "edited")
@@ -256,7 +256,7 @@ func TestWatchMakeIsNotKeptBusyByItsOwnOutput(t *testing.T) {
 func TestWatchOfAFolderIsNotKeptBusyBySluicesOwnFiles(t *testing.T) {
 	t.Parallel()
 	dir, c := files{"bootstrap": "#!/bin/sh\necho one", "data/lock": ""}.writeTo(t, t.TempDir()), make(changes, 1000)
-	stop, err := watch.Source(t.Context(), sourceAt(dir), t.TempDir(), watch.Built{Began: time.Now()}, func(code runtime.Code, err error) {
+	stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(dir), t.TempDir(), watch.Built{Began: time.Now()}, func(code runtime.Code, err error) {
 		c.report(code, cmp.Or(err, os.WriteFile(filepath.Join(dir, "output.txt"), []byte("Reloaded"), 0o600)))
 	})
 	c.until(t, stop, err)

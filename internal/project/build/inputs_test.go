@@ -19,7 +19,7 @@ func watchBuilt(t *testing.T, source project.Source) changes {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stop, err := watch.Source(t.Context(), source, out, watch.Built{Began: began, Code: code}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), source, out, watch.Built{Began: began, Code: code}, c.report)
 	c.until(t, stop, err)
 	return c
 }

@@ -96,7 +96,7 @@ func TestWhatAScriptWritesBesideItselfIsNoEdit(t *testing.T) {
 	dir, c := files{"bootstrap": script + "one", "data.txt": ""}.writeTo(t, t.TempDir()), make(changes, 100)
 	out := t.TempDir()
 	first := of(build.Resolve(t.Context(), dir, out))
-	stop, err := watch.Source(t.Context(), sourceAt(dir), out, watch.Built{Began: time.Now()}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(dir), out, watch.Built{Began: time.Now()}, c.report)
 	c.until(t, stop, err)
 	if got := first.says(); got != "one" {
 		t.Fatal(got)
@@ -117,7 +117,7 @@ func TestWhatGoWritesBesideAnEmbeddedFileIsNoEdit(t *testing.T) {
 		"main.go":  "package main\n\nimport _ \"embed\"\n\n//go:embed *.sql\nvar query string\n\nfunc main() { print(query) }\n",
 		"word.sql": "one",
 	}.writeTo(t, filepath.Join(t.TempDir(), "app [1]")), make(changes, 100)
-	stop, err := watch.Source(t.Context(), sourceAt(app), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
+	stop, err := new(watch.Watcher).Source(t.Context(), sourceAt(app), t.TempDir(), watch.Built{Began: time.Now()}, c.report)
 	c.until(t, stop, err)
 	files{"seen.json": "{}", "cache/data": ""}.writeTo(t, app)
 	c.wantNone(t)

@@ -31,9 +31,10 @@ type Options struct {
 func Start(ctx context.Context, options Options, projects ...*project.Project) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var started, running sync.WaitGroup
+	watcher := &watch.Watcher{Warn: func(err error) { options.Note(err.Error()) }}
 	for _, p := range projects {
 		r := &reloader{
-			Options: options, current: p, readAt: p.ReadAt, rebuilds: make(chan rebuild),
+			Options: options, watcher: watcher, current: p, readAt: p.ReadAt, rebuilds: make(chan rebuild),
 			stopWatching: map[project.Source]func(){}, latest: map[project.Source]sluice.Code{},
 		}
 		started.Add(1)
@@ -49,6 +50,7 @@ func Start(ctx context.Context, options Options, projects ...*project.Project) (
 // reloader watches one project. Only its run goroutine uses it, so changes apply in turn.
 type reloader struct {
 	Options
+	watcher *watch.Watcher
 	current *project.Project
 
 	rebuilds     chan rebuild
@@ -69,7 +71,7 @@ type rebuild struct {
 }
 
 func (r *reloader) run(ctx context.Context, started func()) {
-	files := watch.NewFiles()
+	files := r.watcher.Files()
 	defer files.Close()
 	r.updateWatches(ctx, files)
 	started()
@@ -127,7 +129,7 @@ func (r *reloader) watchSources(ctx context.Context, p *project.Project) {
 		if p == r.current { // a project that has just been read is not built yet
 			built.Code = f.Code
 		}
-		stop, err := watch.Source(ctx, source, p.BuildDir, built, func(code sluice.Code, err error) {
+		stop, err := r.watcher.Source(ctx, source, p.BuildDir, built, func(code sluice.Code, err error) {
 			select {
 			case r.rebuilds <- rebuild{source, project.Built{Code: code, Err: err}}:
 			case <-ctx.Done():

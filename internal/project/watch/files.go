@@ -1,9 +1,6 @@
 package watch
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,13 +15,19 @@ type Files struct {
 	// Changed holds at most one notice, however many changes there have been.
 	Changed chan struct{}
 
-	events  *fsnotify.Watcher
+	events  *subscription
+	closed  chan struct{}
 	files   atomic.Pointer[map[string]bool]
 	running sync.WaitGroup
 }
 
-// NewFiles returns a watcher that has no files yet.
-func NewFiles() *Files { return &Files{Changed: make(chan struct{}, 1)} }
+// Files returns a set that has no files yet. The caller closes it.
+func (w *Watcher) Files() *Files {
+	files := &Files{Changed: make(chan struct{}, 1), events: w.subscribe(), closed: make(chan struct{})}
+	files.files.Store(&map[string]bool{})
+	files.running.Go(files.run)
+	return files
+}
 
 // Set replaces the files that are watched. It is their folders that are watched,
 // since editors save a file by replacing it. A file that is new to the watcher
@@ -42,40 +45,42 @@ func (w *Files) Set(files []string, read time.Time) (err error) {
 		watched[file] = true
 	}
 	before := w.files.Swap(&watched)
-	if w.events == nil {
-		if w.events, err = fsnotify.NewWatcher(); err != nil {
-			return fmt.Errorf("watch %s: %w", files[0], err)
-		}
-		w.running.Go(w.run)
-	}
 	for file := range watched {
 		// Tools such as sam build remove their output's folder and make it again.
-		_ = w.events.Add(filepath.Dir(filepath.Dir(file))) // without this, only that is missed
-		if failed := w.events.Add(filepath.Dir(file)); failed != nil && !errors.Is(failed, fs.ErrNotExist) {
-			err = errors.Join(err, fmt.Errorf("watch %s: %w", file, failed))
-		}
-		if info, err := os.Stat(file); err == nil && info.ModTime().After(read) && (before == nil || !(*before)[file]) {
-			w.notify()
+		_ = w.events.tryAdd(filepath.Dir(filepath.Dir(file))) // without this, only that is missed
+		w.events.add(filepath.Dir(file))
+		if info, err := os.Stat(file); err == nil && info.ModTime().After(read) && !(*before)[file] {
+			notify(w.Changed)
 		}
 	}
-	return err
+	return nil
 }
 
 func (w *Files) run() {
 	var quietFor <-chan time.Time
-	for open := true; open; {
-		var e fsnotify.Event
+	for {
 		select {
-		case e, open = <-w.events.Events:
-			if e.Has(fsnotify.Create) && w.resume(e.Name) || e.Op != fsnotify.Chmod && w.watches(e.Name) {
+		case <-w.events.ready:
+			if w.takeChanges() {
 				quietFor = time.After(quiet)
 			}
-		case _, open = <-w.events.Errors: // events were lost
-			quietFor = time.After(quiet)
 		case <-quietFor:
-			w.notify()
+			notify(w.Changed)
+		case <-w.closed:
+			return
 		}
 	}
+}
+
+// takeChanges reports whether one of the files may have changed.
+func (w *Files) takeChanges() bool {
+	events, changed := w.events.take()
+	for _, e := range events {
+		if e.Has(fsnotify.Create) && w.resume(e.Name) || e.Op != fsnotify.Chmod && w.watches(e.Name) {
+			changed = true
+		}
+	}
+	return changed
 }
 
 func (w *Files) watches(file string) bool {
@@ -86,7 +91,8 @@ func (w *Files) watches(file string) bool {
 // resume watches a new folder if it is that of a file. It reports whether the file is already there.
 func (w *Files) resume(dir string) (exists bool) {
 	for file := range *w.files.Load() {
-		if filepath.Dir(file) == dir && w.events.Add(dir) == nil {
+		if filepath.Dir(file) == dir {
+			w.events.add(dir)
 			_, err := os.Stat(file)
 			exists = exists || err == nil
 		}
@@ -94,17 +100,9 @@ func (w *Files) resume(dir string) (exists bool) {
 	return exists
 }
 
-func (w *Files) notify() {
-	select {
-	case w.Changed <- struct{}{}:
-	default:
-	}
-}
-
-// Close stops the watcher.
+// Close stops watching the files.
 func (w *Files) Close() {
-	if w.events != nil {
-		_ = w.events.Close() // it has nothing to flush
-		w.running.Wait()
-	}
+	close(w.closed)
+	w.running.Wait()
+	w.events.close()
 }

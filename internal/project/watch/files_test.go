@@ -14,7 +14,7 @@ func TestFileIsStillWatchedAfterItsFolderIsMadeAgain(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "build")
 	file := filepath.Join(dir, "template.yaml")
 	create := func() error { return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(file, nil, 0o600)) }
-	files := watch.NewFiles()
+	files := new(watch.Watcher).Files()
 	defer files.Close()
 	if err := errors.Join(create(), files.Set([]string{file}, time.Now().Add(time.Hour))); err != nil {
 		t.Fatal(err)

@@ -3,9 +3,7 @@
 package watch
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -49,37 +47,31 @@ type Built struct {
 //
 // Source makes a first build only if a file has been saved since the caller's own build
 // began. It calls changed from one goroutine, until ctx ends or stop returns.
-func Source(ctx context.Context, source project.Source, outDir string, built Built, changed func(runtime.Code, error)) (stop func(), err error) {
-	w := &watcher{source: source, outDir: outDir, changed: changed, quiet: quiet, repeatedChanges: map[string]int{}, extras: extraPaths(source)}
+func (w *Watcher) Source(ctx context.Context, source project.Source, outDir string, built Built, changed func(runtime.Code, error)) (stop func(), err error) {
+	s := &sourceWatch{source: source, outDir: outDir, changed: changed, quiet: quiet, repeatedChanges: map[string]int{}, extras: extraPaths(source)}
 	ownFiles := source.Path != "" && source.Kind != project.Zip
-	if !ownFiles && len(w.extras) == 0 || source.Kind == project.NoSource {
+	if !ownFiles && len(s.extras) == 0 || source.Kind == project.NoSource {
 		return func() {}, nil
 	}
 	if info, err := os.Stat(source.Path); err == nil && info.IsDir() {
-		w.wholeTree = source.Kind != project.GoPackage
+		s.wholeTree = source.Kind != project.GoPackage
 	}
 	if source.Kind == project.GoPackage {
-		w.quiet = quietGo
+		s.quiet = quietGo
 	}
 	if ownFiles {
-		w.path, err = build.RealPath(source.Path)
+		if s.path, err = build.RealPath(source.Path); err != nil {
+			return nil, fmt.Errorf("watch %s: %w", source.Path, err)
+		}
 	}
-	if err == nil {
-		w.events, err = fsnotify.NewWatcher()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("watch %s: %w", source.Path, err)
-	}
-	w.inspect(ctx, built.Code)
-	if err := w.updateWatches(ctx); err != nil {
-		_ = w.events.Close()
-		return nil, err
-	}
+	s.events = w.subscribe()
+	s.inspect(ctx, built.Code)
+	s.updateWatches(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		defer w.events.Close()
-		w.run(ctx, len(w.savedSince(built.Began)) > 0)
+		defer s.events.close()
+		s.run(ctx, len(s.savedSince(built.Began)) > 0)
 	})
 	return func() {
 		cancel()
@@ -101,7 +93,8 @@ func extraPaths(source project.Source) (paths []string) {
 	return paths
 }
 
-type watcher struct {
+// sourceWatch rebuilds one source.
+type sourceWatch struct {
 	source          project.Source
 	path            string   // absolute; empty if only extras are watched
 	extras          []string // files, and folders in which any file counts
@@ -111,7 +104,7 @@ type watcher struct {
 	changed         func(runtime.Code, error)
 	repeatedChanges map[string]int // by file, how many builds in a row it has changed during
 
-	events *fsnotify.Watcher
+	events *subscription
 	scope  build.Scope
 	inputs build.Inputs // zero unless the code is Go
 	made   build.Made   // zero unless a Makefile has built it
@@ -120,9 +113,9 @@ type watcher struct {
 
 // savedSince returns the relevant files that were saved after t. One that is dated in the
 // future does not count, or it would be built for ever.
-func (w *watcher) savedSince(t time.Time) map[string]bool {
+func (w *sourceWatch) savedSince(t time.Time) map[string]bool {
 	files := map[string]bool{}
-	for _, dir := range w.events.WatchList() {
+	for _, dir := range w.events.folders() {
 		entries, _ := os.ReadDir(dir) // what cannot be read is not code
 		for _, entry := range entries {
 			info, err := entry.Info()
@@ -138,7 +131,7 @@ func (w *watcher) savedSince(t time.Time) map[string]bool {
 	return files
 }
 
-func (w *watcher) run(ctx context.Context, stale bool) {
+func (w *sourceWatch) run(ctx context.Context, stale bool) {
 	for again := stale; again || len(w.collect(ctx, nil)) > 0; {
 		began := time.Now().Add(-fileClockTick)
 		code, err := w.source.Build(ctx, w.outDir)
@@ -153,9 +146,7 @@ func (w *watcher) run(ctx context.Context, stale bool) {
 		}
 		// The new code comes before the new watches, which take a while. An edit that they
 		// missed is found by its time.
-		if err := w.updateWatches(ctx); err != nil && ctx.Err() == nil {
-			w.changed(runtime.Code{}, err)
-		}
+		w.updateWatches(ctx)
 		files := w.savedSince(began)
 		maps.Copy(files, w.collect(ctx, time.After(w.quiet)))
 		again = w.edited(files)
@@ -163,7 +154,7 @@ func (w *watcher) run(ctx context.Context, stale bool) {
 }
 
 // inspect learns what a Makefile reads from the code that it built. It reports false for any other code.
-func (w *watcher) inspect(ctx context.Context, code runtime.Code) bool {
+func (w *sourceWatch) inspect(ctx context.Context, code runtime.Code) bool {
 	if w.source.Kind != project.Makefile || code.IsZero() {
 		return false
 	}
@@ -172,7 +163,7 @@ func (w *watcher) inspect(ctx context.Context, code runtime.Code) bool {
 }
 
 // edited reports whether any of the files that changed during a build calls for another.
-func (w *watcher) edited(files map[string]bool) (edited bool) {
+func (w *sourceWatch) edited(files map[string]bool) (edited bool) {
 	if !w.wholeTree && len(w.extras) == 0 { // a Go build writes nothing beside its source
 		return len(files) > 0
 	}
@@ -186,27 +177,36 @@ func (w *watcher) edited(files map[string]bool) (edited bool) {
 
 // collect returns the files that change, once they have been quiet for a moment.
 // It returns none if giveUp comes before the first, or ctx ends.
-func (w *watcher) collect(ctx context.Context, giveUp <-chan time.Time) map[string]bool {
+func (w *sourceWatch) collect(ctx context.Context, giveUp <-chan time.Time) map[string]bool {
 	files := map[string]bool{}
 	for done := giveUp; ; {
 		select {
-		case e := <-w.events.Events:
-			if !w.isRelevant(e) {
-				continue
+		case <-w.events.ready:
+			if w.takeChanges(files) {
+				done = time.After(w.quiet)
 			}
-			files[e.Name] = true
-		case <-w.events.Errors: //nolint:errcheck // whatever it was, events may have been lost
-			files[w.path] = true
 		case <-done:
 			return files
 		case <-ctx.Done():
 			return nil
 		}
-		done = time.After(w.quiet)
 	}
 }
 
-func (w *watcher) isRelevant(e fsnotify.Event) bool {
+// takeChanges adds the relevant files that have changed to a set, and reports whether there were any.
+func (w *sourceWatch) takeChanges(files map[string]bool) bool {
+	events, lost := w.events.take()
+	events = slices.DeleteFunc(events, func(e fsnotify.Event) bool { return !w.isRelevant(e) })
+	for _, e := range events {
+		files[e.Name] = true
+	}
+	if lost {
+		files[w.path] = true
+	}
+	return lost || len(events) > 0
+}
+
+func (w *sourceWatch) isRelevant(e fsnotify.Event) bool {
 	path := e.Name
 	switch {
 	case path == w.path:
@@ -229,7 +229,7 @@ func (w *watcher) isRelevant(e fsnotify.Event) bool {
 
 // needsRepair reports whether Go code does not build. The repair may be in any
 // package, even one that does not exist yet.
-func (w *watcher) needsRepair() bool {
+func (w *sourceWatch) needsRepair() bool {
 	return w.inputs.Incomplete || w.broken && len(w.inputs.Packages) > 0
 }
 
@@ -240,21 +240,21 @@ func isGoOrFolder(path string) bool {
 
 // updateWatches watches the folders that the code now depends on. Files are not watched
 // themselves, since editors and compilers replace them.
-func (w *watcher) updateWatches(ctx context.Context) error {
-	var err error
+func (w *sourceWatch) updateWatches(ctx context.Context) {
 	for _, path := range w.extras {
 		dir, _ := build.GoTarget(path)
 		w.scope = build.ScopeOf(dir, w.outDir)
-		err = cmp.Or(err, w.add(dir), w.addTree(path))
+		w.events.add(dir)
+		w.addTree(path)
 	}
 	if w.path == "" {
-		return err
+		return
 	}
 	dir, _ := build.GoTarget(w.path)
 	w.scope = build.ScopeOf(dir, w.outDir)
-	err = cmp.Or(err, w.add(dir))
+	w.events.add(dir)
 	if w.wholeTree {
-		err = cmp.Or(err, w.addTree(dir))
+		w.addTree(dir)
 	}
 	switch {
 	case len(w.made.Inputs.Packages) > 0:
@@ -263,31 +263,24 @@ func (w *watcher) updateWatches(ctx context.Context) error {
 		w.inputs = build.GoInputs(ctx, w.path)
 	}
 	for _, dir := range w.inputs.Folders() {
-		err = cmp.Or(err, w.add(dir))
+		w.events.add(dir)
 	}
 	if w.needsRepair() {
 		for _, module := range w.inputs.Modules {
-			_ = w.addTree(module) // a large module may have more folders than can be watched
+			w.addTree(module)
 		}
 	}
-	return err
 }
 
-func (w *watcher) add(dir string) error {
-	if err := w.events.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("watch %s: %w", dir, err)
-	}
-	return nil
-}
-
-func (w *watcher) addTree(root string) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+func (w *sourceWatch) addTree(root string) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // which returns no error
 		switch {
 		case err != nil || !entry.IsDir():
 			return nil // what cannot be read is not code
 		case path != root && w.scope.Ignores(path):
 			return filepath.SkipDir
 		}
-		return w.add(path)
+		w.events.add(path)
+		return nil
 	})
 }
