@@ -106,5 +106,5 @@ func TestEveryFunctionOnTheWayIsJudged(t *testing.T) {
 	}
 }
 
-// docs/idempotency.md gives this test's time.
+// docs/performance.md gives this test's time.
 func TestThreeMessagesOfFourCalls(t *testing.T) { check(t, "idempotency-key", nil, payments...) }
