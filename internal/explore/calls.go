@@ -57,7 +57,7 @@ func anyConflict(a, b []*call) bool {
 	return slices.ContainsFunc(a, func(c *call) bool { return c.conflictsWithAny(b) })
 }
 
-// Intercept is the server's option of that name.
+// Intercept is for [sluice.Options.Intercept]. It applies the schedule to each call.
 func (t *Trial) Intercept(r *http.Request, made journal.Call, run func() journal.Call) (loseReply bool) {
 	body := awsapi.PeekBody(r)
 	text := string(body[:min(len(body), maxRead)])
@@ -86,7 +86,7 @@ func (t *Trial) Step(requestID, name string) (alive bool) {
 	return alive
 }
 
-// Dial is the server's option of that name. It refuses every host, since each call would be made hundreds of times.
+// Dial is for [sluice.Options.Dial]. It refuses every host, since each call would be made hundreds of times.
 func (t *Trial) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(address)
 	err := fmt.Errorf("%s called %s, and exploring would repeat that call many times; give --stub %[2]s",

@@ -131,7 +131,7 @@ func (s *search) explore(ctx context.Context) error {
 	}
 	deliveries := slices.DeleteFunc(slices.Clone(s.base.deliveries), func(d *delivery) bool { return !d.worthDisturbing() })
 	if s.base.own != nil {
-		if err := s.repeatWhole(ctx, deliveries); err != nil {
+		if err := s.redeliverWhole(ctx, deliveries); err != nil {
 			return err
 		}
 	}
@@ -187,12 +187,12 @@ func (s *search) tryWaiting(ctx context.Context, list *[]schedule) error {
 	return nil
 }
 
-// maxRepeatedAlone is how many messages repeatWhole gives schedules of their own.
-const maxRepeatedAlone = 50
+// maxRedeliveredAlone is how many messages redeliverWhole gives schedules of their own.
+const maxRedeliveredAlone = 50
 
-// repeatWhole repeats whole deliveries, one at a time and then all together. It is for a user's
+// redeliverWhole makes whole deliveries again, one at a time and then all together. It is for a user's
 // own state, whose changes may come with no call to disturb. The budget does not cut it short.
-func (s *search) repeatWhole(ctx context.Context, deliveries []*delivery) error {
+func (s *search) redeliverWhole(ctx context.Context, deliveries []*delivery) error {
 	var single, combined []schedule
 	for _, kind := range []moveKind{again, dieAtEnd, together} {
 		var all schedule
@@ -204,7 +204,7 @@ func (s *search) repeatWhole(ctx context.Context, deliveries []*delivery) error 
 			if kind == together {
 				m.other = d.batch.messages[0].name
 			}
-			if all = all.with(m); len(all.moves) <= maxRepeatedAlone {
+			if all = all.with(m); len(all.moves) <= maxRedeliveredAlone {
 				single = append(single, schedule{}.with(m))
 			}
 		}

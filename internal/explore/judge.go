@@ -23,7 +23,8 @@ func (s *search) judge(ctx context.Context, t *Trial) error {
 	if errors.Is(err, errBudget) {
 		s.doubts = append(s.doubts, fmt.Errorf("the schedule %s left another state, and the budget ran out before that was confirmed", t.schedule.id()))
 	}
-	if t.wrong = confirmed != nil; !t.wrong {
+	t.wrong = confirmed != nil
+	if !t.wrong {
 		return err
 	}
 	if len(t.schedule.moves) > s.Depth && !t.Replaying {
@@ -47,7 +48,7 @@ func (s *search) differences(t *Trial) []Difference {
 	closest := s.masks.compare(base, t)
 	// A user's own state must not change at all when whole deliveries are repeated. That
 	// catches an old write that undoes a newer one.
-	if !t.onlyRepeats() || !slices.ContainsFunc(closest.differences, func(d Difference) bool { return d.Where == OwnState }) {
+	if !t.onlyRedelivers() || !slices.ContainsFunc(closest.differences, func(d Difference) bool { return d.Where == OwnState }) {
 		for _, clean := range s.clean {
 			if len(closest.differences) == 0 {
 				break
@@ -68,7 +69,8 @@ func (s *search) differences(t *Trial) []Difference {
 	return append(closest.differences, s.masks.reusedKeys(t)...)
 }
 
-func (t *Trial) onlyRepeats() bool {
+// onlyRedelivers reports whether the schedule does nothing but make whole deliveries again.
+func (t *Trial) onlyRedelivers() bool {
 	return !slices.ContainsFunc(t.schedule.moves, func(m move) bool { return m.kind != again && m.kind != dieAtEnd && m.kind != together })
 }
 

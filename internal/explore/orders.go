@@ -140,8 +140,9 @@ func (t *Trial) permutations() (orders [][][]string) {
 			continue
 		}
 		others := slices.DeleteFunc(slices.Clone(all), inQueue)
+		before := slices.IndexFunc(all, inQueue)
 		for _, order := range t.permute(own) {
-			orders = append(orders, oneByOne([][]string{others[:slices.IndexFunc(all, inQueue)], order, others}))
+			orders = append(orders, oneByOne([][]string{others[:before], order, others[before:]}))
 		}
 	}
 	return orders
@@ -167,7 +168,7 @@ func (t *Trial) permute(names []string) (orders [][]string) {
 // That is so if the orders that were tried leave different states, unless t also differs in
 // something on which all of them agree, such as a total or the members of a list.
 func (s *search) orderMayExplain(t *Trial) bool {
-	if len(s.base.delivered()) <= maxPermuted || t.own != nil && t.onlyRepeats() || len(s.masks.reusedKeys(t)) > 0 ||
+	if len(s.base.delivered()) <= maxPermuted || t.own != nil && t.onlyRedelivers() || len(s.masks.reusedKeys(t)) > 0 ||
 		!slices.ContainsFunc(s.clean, func(clean *Trial) bool { return len(s.masks.compare(s.base, clean).differences) > 0 }) {
 		return false
 	}

@@ -160,7 +160,7 @@ func (t *Trial) chooseBatch() (names []string) {
 	}
 	first := t.pending[0]
 	for _, m := range t.schedule.moves { // The later of two messages may be the one that starts first.
-		if m.kind == overlap && m.other == first.messages[0].name && byName[m.message()] != nil && !t.applied[string(m.kind)+m.at] {
+		if m.kind == overlap && m.other == first.messages[0].name && byName[m.message()] != nil && !t.applied[m.key()] {
 			return []string{m.message()}
 		}
 	}

@@ -26,7 +26,7 @@ func (s *search) planRounds(deliveries []*delivery) (stages []stage) {
 		var first, slow []schedule
 		for i := from; i < min(from+roundSize, len(deliveries)); i++ {
 			d, alone := deliveries[i], schedule{}
-			first = slices.Concat(first, alone.repeats(d), alone.interruptions(d, d.calls, s.habits.parallel[d.function]), alone.overlapsOf(d, d, d.calls))
+			first = slices.Concat(first, alone.redelivery(d), alone.interruptions(d, d.calls, s.habits.parallel[d.function]), alone.overlapsOf(d, d, d.calls))
 			for _, earlier := range deliveries[max(0, i-roundSize+1):i] {
 				first = append(first, s.races(earlier, d)...)
 			}
@@ -62,8 +62,8 @@ func (d *delivery) worthDisturbing() bool {
 	return d.requestID != "" && !slices.ContainsFunc(d.origin().messages(), func(m *message) bool { return m.fate != deleted })
 }
 
-// repeats returns the schedule in which a delivery that succeeded is made again.
-func (s schedule) repeats(d *delivery) []schedule {
+// redelivery returns the schedule in which a delivery that succeeded is made again.
+func (s schedule) redelivery(d *delivery) []schedule {
 	if !d.succeeded() || d.batch == nil || s.batched || d.batch.messages[0].group != "" {
 		return nil
 	}
@@ -210,10 +210,10 @@ func callsFrom(calls []*call, name string) []*call {
 func (t *Trial) secondDisturbances() (all []schedule) {
 	s := t.schedule
 	first := slices.IndexFunc(t.deliveries, func(d *delivery) bool { return d.disturbed })
-	struck := t.deliveries[first]
+	disturbed := t.deliveries[first]
 	for _, d := range t.deliveries[first:] {
-		related := d.disturbed || anyConflict(d.calls, struck.calls) ||
-			slices.ContainsFunc(d.messages(), func(m *message) bool { return slices.Contains(m.deliveries, struck) })
+		related := d.disturbed || anyConflict(d.calls, disturbed.calls) ||
+			slices.ContainsFunc(d.messages(), func(m *message) bool { return slices.Contains(m.deliveries, disturbed) })
 		if !related || d.requestID == "" {
 			continue
 		}
@@ -224,7 +224,7 @@ func (t *Trial) secondDisturbances() (all []schedule) {
 		if d.killed || s.find(d.name, again).kind != "" {
 			continue
 		}
-		all = slices.Concat(all, s.repeats(d), s.interruptions(d, calls, t.habits.parallel[d.function]), s.lostReplies(calls))
+		all = slices.Concat(all, s.redelivery(d), s.interruptions(d, calls, t.habits.parallel[d.function]), s.lostReplies(calls))
 		if !d.disturbed && !s.overlaps() && !s.batched {
 			all = append(all, s.overlapsOf(d, d, d.calls)...)
 		}

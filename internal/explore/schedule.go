@@ -55,6 +55,9 @@ var moveKinds = []moveKind{dieBefore, dieAfter, failCall, loseReply, dieAtEnd, a
 
 func (k moveKind) overlaps() bool { return k == overlap || k == together }
 
+// key tells a move from the others of its schedule.
+func (m move) key() string { return string(m.kind) + m.at }
+
 // delivery returns the name of the delivery that a move disturbs.
 func (m move) delivery() string {
 	name, _, _ := strings.Cut(m.at, ":")

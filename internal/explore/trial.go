@@ -76,7 +76,7 @@ type ownState struct {
 	text  string
 }
 
-// message is a message, or an asynchronous event, on the way of those that were sent.
+// message is a message or an asynchronous event: one that the user sent, or one that this caused.
 type message struct {
 	name, id   string
 	number     int // counts those that were sent from outside; 0 for any other
@@ -178,7 +178,7 @@ func (t *Trial) observe(e journal.Event) {
 	}
 }
 
-// unique returns a name with how often it has been used. The caller holds t.mu.
+// unique returns a name followed by the number of times that it has been used. The caller holds t.mu.
 func (t *Trial) unique(name string) string {
 	t.names[name]++
 	return name + "-" + strconv.Itoa(t.names[name])
@@ -256,11 +256,12 @@ func (t *Trial) unreadMessages() (facts []fact, _ error) {
 // tookEffect reports whether the run came to each point at which its schedule disturbs it.
 func (t *Trial) tookEffect() bool {
 	return !slices.ContainsFunc(t.schedule.moves, func(m move) bool {
-		return !t.applied[string(m.kind)+m.at] || slices.ContainsFunc(m.switches, func(at string) bool { return !t.applied[at] })
+		return !t.applied[m.key()] || slices.ContainsFunc(m.switches, func(at string) bool { return !t.applied[at] })
 	})
 }
 
 // apply notes that a move has taken effect on a delivery. The caller holds t.mu.
 func (t *Trial) apply(m move, d *delivery) {
-	t.applied[string(m.kind)+m.at], d.disturbed, d.origin().disturbed = true, true, true
+	t.applied[m.key()] = true
+	d.disturbed, d.origin().disturbed = true, true
 }

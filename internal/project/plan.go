@@ -169,12 +169,11 @@ func (p *Plan) addFunctions(server *sluice.Server, functions []*Function) error 
 func (p *Plan) addMappings(server *sluice.Server, mappings []*Mapping) {
 	applied := map[[2]string]eventsource.Mapping{}
 	for _, m := range server.Mappings().List() {
-		_, function, _ := strings.Cut(m.Function, ":function:")
-		applied[[2]string{arn.Name(m.Queue), function}] = m
+		applied[[2]string{arn.Name(m.Queue), arn.Short(m.Function)}] = m
 	}
 	for _, declared := range mappings {
 		m := applied[[2]string{declared.Queue, declared.Function}]
-		_, alias, _ := strings.Cut(declared.Function, ":")
+		_, alias := arn.SplitFunction(declared.Function)
 		p.Mappings = append(p.Mappings, plannedMapping{
 			Queue: declared.Queue, Function: m.FunctionName, Alias: alias, LogicalID: declared.LogicalID,
 			BatchSize: m.BatchSize, BatchWindow: m.BatchWindow.Seconds(), Enabled: !m.Disabled,

@@ -20,6 +20,7 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/eventsource"
+	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/topic"
 )
 
@@ -100,7 +101,7 @@ type Mapping struct {
 
 // FunctionName returns the name of the mapping's function, without any alias.
 func (m *Mapping) FunctionName() string {
-	name, _, _ := strings.Cut(m.Function, ":")
+	name, _ := arn.SplitFunction(m.Function)
 	return name
 }
 

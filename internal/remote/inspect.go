@@ -123,8 +123,7 @@ func mappingOf(m lambdatypes.EventSourceMappingConfiguration) eventsource.Mappin
 	if p := m.ProvisionedPollerConfig; p != nil {
 		c.Pollers = &eventsource.Pollers{Minimum: int(aws.ToInt32(p.MinimumPollers)), Maximum: int(aws.ToInt32(p.MaximumPollers))}
 	}
-	function, _ := arn.Parse(c.Function)
-	name, _, _ := strings.Cut(strings.TrimPrefix(function.Resource, "function:"), ":")
+	name, _ := arn.SplitFunction(c.Function)
 	return eventsource.Mapping{Config: c, UUID: aws.ToString(m.UUID), ARN: aws.ToString(m.EventSourceMappingArn), FunctionName: name, State: state}
 }
 

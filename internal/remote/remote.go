@@ -60,7 +60,8 @@ func Open(ctx context.Context, queueURL string, options Options) (*Queue, error)
 	if err != nil {
 		return nil, err
 	}
-	if q.arn, q.settings = attributes["QueueArn"], settingsOf(attributes); q.arn == "" {
+	q.arn, q.settings = attributes["QueueArn"], settingsOf(attributes)
+	if q.arn == "" {
 		return nil, fmt.Errorf("%s answers, but not as an SQS queue: it has no QueueArn", a.url)
 	}
 	return q, nil

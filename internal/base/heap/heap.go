@@ -49,7 +49,8 @@ func (h *Heap[T]) First() (value T, key Key, ok bool) {
 // Set adds value under key, or moves it there if slot is already held.
 func (h *Heap[T]) Set(slot *Slot, key Key, value T) {
 	if !slot.Held() {
-		// Append would copy a heap five times over. For a huge one, that is better than doubling its memory.
+		// A small heap doubles, since append's smaller steps would copy it about five times.
+		// A huge one takes those steps, to save memory.
 		if n := len(h.entries); n == cap(h.entries) && n < 100_000 {
 			h.entries = slices.Grow(h.entries, n)
 		}

@@ -27,7 +27,7 @@ type failure struct {
 
 func (e *failure) Error() string { return e.path + " does not build:\n" + e.output }
 
-// Check refuses what [Resolve] would, as far as that is known without building.
+// Check refuses what [Instruments.Resolve] would, as far as that is known without building.
 func Check(path string) error {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -54,11 +54,6 @@ func notMain(path string) error {
 
 // Resolve returns the code of a Go main package, a .go file, an executable, or a
 // folder that holds a bootstrap. It is built or copied into outDir.
-func Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
-	return Instruments{}.Resolve(ctx, path, outDir)
-}
-
-// Resolve is [Resolve] with instruments.
 func (in Instruments) Resolve(ctx context.Context, path, outDir string) (runtime.Code, error) {
 	abs, err := filepath.Abs(path)
 	switch err = cmp.Or(err, Check(path)); {

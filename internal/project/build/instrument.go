@@ -13,7 +13,7 @@ import (
 )
 
 // Instruments build Go code so that it is measured as it runs. A nil field measures
-// nothing, so the zero value builds as [Resolve] and [Make] do.
+// nothing, so the zero value makes an ordinary build.
 type Instruments struct {
 	Coverage *Coverage
 	Races    *RaceLog

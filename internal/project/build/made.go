@@ -13,7 +13,7 @@ import (
 	"github.com/sluice/sluice/runtime"
 )
 
-// Made is what is known of a build by [Make]: what it read, and what it put out.
+// Made is what is known of a build by [Instruments.Make]: what it read, and what it put out.
 type Made struct {
 	// Inputs are those of the recipe's go build commands.
 	Inputs Inputs

@@ -13,11 +13,6 @@ import (
 // Make builds a function as SAM's BuildMethod: makefile does, by running the
 // target build-LOGICALID in dir. The code is what that puts in $ARTIFACTS_DIR.
 // Makefile is empty if that file is in dir.
-func Make(ctx context.Context, dir, makefile, logicalID, outDir string) (runtime.Code, error) {
-	return Instruments{}.Make(ctx, dir, makefile, logicalID, outDir)
-}
-
-// Make is [Make] with instruments.
 func (in Instruments) Make(ctx context.Context, dir, makefile, logicalID, outDir string) (runtime.Code, error) {
 	abs, err := filepath.Abs(dir)
 	if err != nil {

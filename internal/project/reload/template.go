@@ -36,7 +36,8 @@ func (r *reloader) reloadTemplates(ctx context.Context) {
 	err = r.checkFunctionsStart(ctx, previous, next)
 	if ctx.Err() != nil {
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		r.templateWaiting = true
 		r.Report(file, unchanged, err)
 		return
