@@ -23,6 +23,9 @@ type layout struct {
 
 var peekTable = regexp.MustCompile(`^MESSAGE +STATE +RECEIVES +AGE +BODY$`)
 
+// receiveNotJSON matches a line at the top of receive-message's output as text, YAML or a table.
+var receiveNotJSON = regexp.MustCompile(`^(MESSAGES\t|(- )?Messages:$|\| +ReceiveMessage +\|$)`)
+
 // layoutOf decides whether lines that are broken JSON are parts of values that
 // span lines, or messages that are broken on purpose.
 func layoutOf(t *text) (layout, error) {
@@ -37,6 +40,8 @@ func layoutOf(t *text) (layout, error) {
 			return l, notUTF8(number)
 		case number == 1 && peekTable.Match(body):
 			return l, errors.New("it is the table that sluice peek prints, whose bodies are cut short; save sluice peek --json instead")
+		case number <= 2 && receiveNotJSON.Match(body):
+			return l, errors.New("it is the output of aws sqs receive-message, but not as JSON; save it again with --output json")
 		case isBracketed(body):
 			l.bracketed++
 			if jsontext.Value(body).IsValid(anyJSON) {
