@@ -1,9 +1,10 @@
 GOLANGCI_LINT := .tools/bin/golangci-lint
 TYPESCRIPT    := typescript@5.9
 NODE_TYPES    := .tools/node_modules/@types/node
+FIREFOX       ?= firefox-esr
 MODULES       = $(shell go work edit -json | sed -n 's/.*"DiskPath": "\(.*\)".*/\1/p')
 
-.PHONY: build demo test floor lint tidy interop browser bench screenshot dist
+.PHONY: build demo test floor lint tidy interop browser firefox bench screenshot dist
 
 build: ## bin/sluice
 	go build -o bin/sluice ./cmd/sluice
@@ -38,6 +39,9 @@ interop: ## real AWS clients against the binary; needs micromamba and Node.js
 
 browser: ## the dashboard in headless Chromium
 	go test -tags browser ./interop/browser
+
+firefox: ## the same tests in headless Firefox
+	go test -tags browser ./interop/browser -firefox $(FIREFOX)
 
 bench: build ## BENCH="-sqs goaws=127.0.0.1:4100 -long" adds peers that are running, and long work
 	go run ./bench $(BENCH)
