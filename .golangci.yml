@@ -53,6 +53,7 @@ linters:
             - "!$test"
             - "!${base-path}/{cmd,sluicetest,bench,functions,interop,samples}/**"
             - "!${base-path}/internal/{project,explore,lab,remote}/**"
+            - "!${base-path}/internal/httpapi/web/webtest/**" # only tests import it
           deny:
             - pkg: github.com/sluice/sluice$
         below-httpapi:

@@ -26,7 +26,7 @@ func TestARepeatFollowsABatchThatFailedAsAWhole(t *testing.T) {
 		var tally journal.Tally
 		for batch := range strings.FieldsSeq(batches) {
 			e := journal.Event{Kind: journal.InvocationStarted, Actor: journal.Actor{RequestID: "r"}}
-			for _, name := range strings.Split(strings.TrimLeft(batch, "!?"), "") {
+			for name := range strings.SplitSeq(strings.TrimLeft(batch, "!?"), "") {
 				id := strings.ToLower(name)
 				e.Messages = append(e.Messages, journal.Message{ID: id, Failed: id != name})
 			}

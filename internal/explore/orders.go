@@ -201,10 +201,10 @@ func (m masks) summarize(t *Trial) map[string][]string {
 	}
 	seen := map[string]bool{}
 	for _, f := range m.apply(t.facts) {
-		if text := f.place.String() + f.describe(); !f.holdsMessages() || !seen[text] {
+		if text := f.String() + f.describe(); !f.holdsMessages() || !seen[text] {
 			seen[text] = true
-			add("keys of "+f.place.String(), f.key)
-			add(f.place.String(), f.body)
+			add("keys of "+f.String(), f.key)
+			add(f.String(), f.body)
 		}
 	}
 	for _, message := range t.byName {
