@@ -214,7 +214,7 @@ func TestAnEmptyOrStoppedServerSaysWhatToDo(t *testing.T) {
 	b := launch(t, "net::ERR_")
 	for path, says := range map[string]string{
 		"": "sluice serve", "timeline": "No messages yet", "experiment": "sluice serve", "trace?message=x": "No message matches",
-		"queues/gone": `no queue "gone"`, "functions/gone": `no function "gone"`, "constructor": "no page",
+		"queues/gone": `no queue "gone"`, "functions/gone": `no function "gone"`, "timeline?queue=gone": `no queue "gone"`, "constructor": "no page",
 	} {
 		b.open(s.URL() + "/ui/" + path)
 		b.see(".empty", says)

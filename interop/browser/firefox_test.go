@@ -41,6 +41,10 @@ user_pref("fission.webContentIsolationStrategy", 0);
 user_pref("dom.ipc.processCount", 1);
 user_pref("dom.ipc.keepProcessesAlive.web", 1);
 user_pref("dom.ipc.processPrelaunch.enabled", false);
+
+// Firefox paints its own animations in software, although nobody sees them.
+user_pref("ui.prefersReducedMotion", 1);
+user_pref("layout.frame_rate", 20);
 `
 
 // firefox is a headless Firefox. It is slow to start, so the tests share one.

@@ -112,3 +112,31 @@ func TestTheOverviewFollowsTheFlowUnderLogicalIDs(t *testing.T) {
 	b.wantLegible(82)
 	equal(t, "the page scrolls sideways", eval[bool](b, "document.documentElement.scrollWidth > innerWidth"), false)
 }
+
+func TestAnExperimentStartsWhereThePipelineDoes(t *testing.T) {
+	stack := webtest.Orders(webtest.RefusePoison)
+	stack.Queues = append(stack.Queues, sluice.Queue{Name: "web", VisibilityTimeout: stack.Queues[0].VisibilityTimeout})
+	stack.Mappings = append(stack.Mappings, sluice.Mapping{Queue: "web", Function: "orders"})
+	stack.Topics = []sluice.Topic{{Name: "shop", Subscriptions: []topic.Subscription{{Queue: "web"}}}}
+	b := launch(t)
+	b.open(start(t, stack).URL() + "/ui/experiment")
+	b.see(".controls h2", "web → orders")
+}
+
+func TestACrowdOfQueuesCanBeChosenFromOnAPhone(t *testing.T) {
+	s := startCrowd(t)
+	s.Send("queue-39", "last")
+	s.Send("queue-0", "first")
+	b := launch(t)
+	b.resize(390)
+	b.open(s.URL() + "/ui/timeline")
+	b.choose("queue", "queue-39")
+	b.see(".backdrop + .story:last-child", "last")
+
+	b.open(s.URL() + "/ui/functions/worker-39")
+	b.see("h1", "worker-39")
+	middle := eval[float64](b, `(({x, width}) => x + width / 2)(document.querySelector("#nav [aria-current]").getBoundingClientRect())`)
+	if middle < 0 || middle > 390 {
+		t.Errorf("the navigation has the current view at x = %v, off the screen", middle)
+	}
+}

@@ -31,8 +31,9 @@ func TestAnInvocationThatFailsItsMessagesIsNotGreen(t *testing.T) {
 	id := s.Send("orders", "poison")[0]
 	s.Drain()
 	b := launch(t)
-	b.open(s.URL() + "/ui/functions/orders")
-	b.see(".figure", "1 failed in batches")
+	b.open(s.URL())
+	b.press("a.node:has(.figure.bad)", "1 failed items")
+	b.see(".summary .figure", "1 failed items")
 	b.press(".cells:has(.badge.bad)", "1 of 1 failed")
 	b.see(".detail .chip", id[:8]+" failed")
 

@@ -31,6 +31,10 @@ func labReport(t *testing.T) (url string) {
 		Measured: []string{"The queue got 812,400 messages in 7 days, and 1,200 in its busiest minute."},
 		Caveats:  []string{"The dead-letter queue held up to 41 messages in those 7 days."},
 	}}
+	return serveReport(t, r)
+}
+
+func serveReport(t *testing.T, r report.Report) (url string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if err := r.HTML(w); err != nil {
 			t.Error(err)
@@ -78,4 +82,16 @@ func TestLabReportLeadsWithHarmAndSaysWhyACellFails(t *testing.T) {
 			b.photograph(url, filepath.Join(*gallery, fmt.Sprintf("lab-%d-%s.png", width, scheme)), width, 1, scheme)
 		}
 	}
+}
+
+func TestLabReportSaysThatAGroupWaitsBehindPoison(t *testing.T) {
+	result, err := lab.Run(t.Context(), lab.Experiment{
+		Workload: lab.Workload{Messages: 200, Rate: 20, Burst: 1, Groups: 4, Duration: lab.Fixed(50 * time.Millisecond), PoisonRate: 0.02, MaxDeliveries: 10, Seed: 1},
+		Sweep:    lab.Sweep{lab.Visibility: {30}, lab.Timeout: {5}, lab.BatchSize: {1}, lab.MaxReceive: {0, 2}}, Timelines: true,
+	})
+	must(t, err)
+	b := launch(t)
+	b.open(serveReport(t, report.Report{Result: result}))
+	b.press(`.map button[aria-label*="max-receive none"]`, "")
+	b.see("aside section:not([hidden]) .reasons", "never finished: each waited behind a poison message in its FIFO group")
 }

@@ -31,6 +31,20 @@ func TestAQueuesSearchBoxFollowsTheAddressAndNoPageIsEmpty(t *testing.T) {
 	b.press(".empty a", "Show all")
 	b.see(".messages", "Pear")
 	equal(t, "after Show all", box(), "")
+
+	// Text that was typed and never searched for goes too.
+	b.press(".tabs a", "Delayed")
+	b.see(".empty", "No message matches")
+	b.fill("contains", "quince")
+	b.press(".empty a", "Show all")
+	b.see(".messages", "Pear")
+	equal(t, "after Show all, with no search", box(), "")
+
+	b.fill("message", "plum\n")
+	b.see("h1", "Message")
+	eval[bool](b, "history.back(), true")
+	b.see("h1", "jobs")
+	equal(t, "the box for a trace, after Back", b.valueOf("message"), "")
 }
 
 func TestOpeningARowLeavesAFrozenListAsItWas(t *testing.T) {

@@ -3,6 +3,8 @@
 package browser_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -36,6 +38,29 @@ func TestTheSendDialogStartsAtTheTopicAndRemembersWhatWasSent(t *testing.T) {
 	equal(t, "a delay on FIFO", offersDelay(), false)
 	b.press("dialog button", "Send")
 	b.see("#toast .good", "Sent 1 message to entries.fifo")
+}
+
+func TestWhatATargetRefusesIsNotReportedAsASuccess(t *testing.T) {
+	stack := webtest.Queues("gone")
+	stack.Topics = []sluice.Topic{{Name: "shop", Subscriptions: []topic.Subscription{{Queue: "gone"}}}}
+	stack.Buckets = []sluice.Bucket{{Name: "uploads", Notifications: []sluice.Notification{{To: "gone"}}}}
+	stack.Rules = []sluice.Rule{{Name: "all", Pattern: `{"source":["shop"]}`, Targets: []sluice.Target{{To: "gone"}}}}
+	s := start(t, stack)
+	must(t, s.CallAWS(t.Context(), "sqs", "DeleteQueue", `{"QueueUrl":"`+s.URL()+`/123456789012/gone"}`))
+	b := launch(t)
+	b.open(s.URL())
+	b.press("button", "Send a message")
+	b.fill("copies", "3\n")
+	b.see("#toast .warning", "Sent 3 messages to shop. But gone refused 3 messages: ")
+	b.press("button", "Put an event")
+	b.press("dialog button", "Put")
+	b.see("#toast .warning", "Put an event on default. But gone refused 1 message: ")
+	file := filepath.Join(t.TempDir(), "a.txt")
+	must(t, os.WriteFile(file, nil, 0o644))
+	b.press("button", "Upload a file")
+	b.chooseFile("file", file)
+	b.press("dialog button", "Upload")
+	b.see("#toast .warning", "Uploaded a.txt to uploads. But gone refused 1 message: ")
 }
 
 func TestInvokeStartsFromAnEventThatTheHandlerCanRead(t *testing.T) {

@@ -98,6 +98,39 @@ func TestATraceReachesEveryMatchHoweverItIsTyped(t *testing.T) {
 	equal(t, "the heading is on the screen", eval[bool](b, `document.querySelector("h1").getBoundingClientRect().top >= 0`), true)
 }
 
+func TestAPausedSearchKeepsItsMatchesAndGoesOn(t *testing.T) {
+	s := start(t, webtest.Queues("jobs"))
+	for n := range 25 {
+		s.Send("jobs", fmt.Sprint("kettle-", n))
+	}
+	b := launch(t)
+	b.open(s.URL() + "/ui/timeline")
+	// A search that has run out of time answers with next, and without more.
+	eval[bool](b, `{
+		const real = fetch;
+		window.fetch = async (...request) => Response.json({...await (await real(...request)).json(), more: undefined});
+		true
+	}`)
+	b.fill("message", "kettle\n")
+	b.see(".note", "The search has paused")
+	found := b.texts(".row .body")
+	b.press("a", "Continue the search")
+	b.see(".heading", "25 messages")
+	equal(t, "matches", b.texts(".row .body"), append(found, "kettle-4", "kettle-3", "kettle-2", "kettle-1", "kettle-0"))
+}
+
+func TestACallHasOneTimeInATraceAndInItsInvocation(t *testing.T) {
+	b := launch(t)
+	b.open(start(t, sluice.Stack{}).URL() + "/ui/")
+	// A story's run includes the 100 ms in which its process was launched, and an invocation does not.
+	for _, run := range []string{`start: at(0), end: at(500)`, `start: at(100)`} {
+		equal(t, run, eval[string](b, `import("/ui/assets/js/calls.js").then(({callList}) => {
+			const at = (ms) => new Date(ms).toISOString();
+			return callList({%s, init_duration: 0.1, duration: 0.3, calls: [{at: at(250), used: ""}]}, []).querySelector("time").textContent;
+		})`, run), "0.050s")
+	}
+}
+
 func TestTheAxisAccountsForEveryFold(t *testing.T) {
 	stack := webtest.Orders(webtest.RefusePoison)
 	stack.Queues[0].VisibilityTimeout, stack.Queues[0].MaxReceiveCount = 50*time.Second, 9

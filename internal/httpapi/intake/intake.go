@@ -65,10 +65,30 @@ type Sent struct {
 	Renamed int `json:"renamed,omitempty"`
 	// Unmatched is how many matched no rule of their bus, or no subscription of their topic.
 	Unmatched int `json:"unmatched,omitempty"`
+	// Refusals are the targets of a topic, a bus or a bucket that did not take what it passed on.
+	Refusals []Refusal `json:"refusals,omitempty"`
 	// Key is that of the object that was uploaded.
 	Key string `json:"key,omitempty"`
 
 	duplicateAt []int // indexes of IDs, in order
+}
+
+// Refusal says how many messages a target refused for one reason.
+type Refusal struct {
+	By       string `json:"by"` // an ARN
+	Messages int    `json:"messages"`
+	Reason   string `json:"reason"`
+}
+
+// AddRefusals adds refusals, and joins those that have the same target and reason.
+func (s *Sent) AddRefusals(refusals ...Refusal) {
+	for _, r := range refusals {
+		if i := slices.IndexFunc(s.Refusals, func(known Refusal) bool { return known.By == r.By && known.Reason == r.Reason }); i >= 0 {
+			s.Refusals[i].Messages += r.Messages
+		} else {
+			s.Refusals = append(s.Refusals, r)
+		}
+	}
 }
 
 // IsDuplicate reports whether the message at an index is one of the Duplicates. The
@@ -99,6 +119,7 @@ func (s *Sent) Append(next Sent) {
 		s.duplicateAt = append(s.duplicateAt, len(s.IDs)+i)
 	}
 	s.IDs = append(s.IDs, next.IDs...)
+	s.AddRefusals(next.Refusals...)
 	s.Duplicates, s.Renamed, s.Unmatched = s.Duplicates+next.Duplicates, s.Renamed+next.Renamed, s.Unmatched+next.Unmatched
 }
 

@@ -10,8 +10,15 @@ import (
 	"github.com/sluice/sluice/internal/base/prose"
 )
 
-// WriteText says in a sentence or two what was sent.
+// WriteText says what was sent, and what did not arrive.
 func (s Sent) WriteText(w io.Writer) {
+	s.writeSummary(w)
+	for _, r := range s.Refusals {
+		fmt.Fprintf(w, "%s refused %s: %s.\n", arn.Name(r.By), prose.Count(r.Messages, "message"), plain.Line(r.Reason, 1000))
+	}
+}
+
+func (s Sent) writeSummary(w io.Writer) {
 	if s.Key != "" {
 		fmt.Fprintf(w, "Uploaded %s to %s.\n", plain.Line(s.Key, 200), arn.Name(s.To))
 		return

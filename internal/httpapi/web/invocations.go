@@ -98,9 +98,10 @@ func invocationOf(r record) Invocation {
 	if r.queue == "" {
 		r.batch = directBatch(r.Payload, r.Response)
 	}
+	took := trace.HandlerTime(&r.Invocation)
 	return Invocation{
-		RequestID: r.requestID, Start: r.end.Add(-r.Duration - r.InitDuration),
-		Duration: trace.HandlerTime(&r.Invocation).Seconds(), InitDuration: r.InitDuration.Seconds(),
+		RequestID: r.requestID, Start: r.end.Add(-took - r.InitDuration),
+		Duration: took.Seconds(), InitDuration: r.InitDuration.Seconds(),
 		Outcome: r.Outcome, Error: cmp.Or(r.ErrorMessage, r.ErrorType), Queue: arn.Name(r.queue), QueueARN: r.queue, Batch: r.batch,
 	}
 }

@@ -14,11 +14,6 @@ import (
 	"github.com/sluice/sluice/queue"
 )
 
-func (s Server) send(r *http.Request, request intake.Request) (intake.Sent, error) {
-	sender := intake.Sender{Queues: s.Queues, Topics: s.Topics, Mappings: s.Mappings.List(), Services: s.Services, Resolve: s.Resolve}
-	return sender.Send(r.Context(), request)
-}
-
 // Messages is a page of a queue's messages, oldest first.
 type Messages struct {
 	Now      time.Time `json:"now"`

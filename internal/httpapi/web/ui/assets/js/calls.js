@@ -49,21 +49,33 @@ export const callsByRun = ({ receives }, status) =>
         run.batch_size > 1 && h("small", {}, ` for the whole batch of ${run.batch_size}`)),
       callList(run, receives, status))));
 
+/** @typedef {{start: string, end?: string, duration?: number, init_duration?: number, calls?: Call[], calls_omitted?: number}} CallingRun */
+
 /**
- * @param {{start: string, calls?: Call[], calls_omitted?: number}} run
+ * Returns when a run's handler began, after any cold start. A story's run starts before its process is launched.
+ * @param {CallingRun} run
+ */
+const handlerStart = ({ start, end, duration, init_duration = 0 }) =>
+  end && duration ? instant(end) - 1000 * duration : instant(start) + 1000 * init_duration;
+
+/**
+ * Lists a run's calls, each with its time since the handler began.
+ * @param {CallingRun} run
  * @param {Receive[]} receives of the story that it is in, if any
  * @param {Status} [status]
  */
-export const callList = ({ start, calls = [], calls_omitted }, receives, status) =>
-  h("ol", { class: "calls", tabindex: 0, "aria-label": "Calls" },
+export function callList(run, receives, status) {
+  const { calls = [], calls_omitted } = run;
+  return h("ol", { class: "calls", tabindex: 0, "aria-label": "Calls" },
     calls.toSorted((a, b) => instant(a.at) - instant(b.at)).map((call) =>
       h("li", { class: isRepeatedWrite(call) ? "repeated" : undefined },
-        h("time", { class: "mono", datetime: call.at }, elapsed(Math.max(0, instant(call.at) - instant(start)) / 1000, 3)),
+        h("time", { class: "mono", datetime: call.at }, elapsed(Math.max(0, instant(call.at) - handlerStart(run)) / 1000, 3)),
         h("div", {},
           `${call.service} `, h("b", {}, call.action), " ", usedBy(call, status), " ",
           h("small", { class: call.tone }, call.result), " ",
           call.repeat && badge(repeatText(call, receives) ?? "", isRepeatedWrite(call) ? "duplicate" : "")))),
     Boolean(calls_omitted) && h("li", { class: "note" }, `${count(calls_omitted ?? 0, "more call is", "more calls are")} not listed here.`));
+}
 
 /** @param {Call} call @param {Status} [status] */
 function usedBy({ used, accesses = [] }, status) {

@@ -34,9 +34,9 @@ export function depthChart(charts, queue) {
   ]);
 }
 
-/** @param {Charts} charts @param {string} name @returns {Work & {failed_messages?: number[]}} */
+/** @param {Charts} charts @param {string} name @returns {Work} */
 export const workOf = (charts, name) =>
-  Object.hasOwn(charts.functions, name) ? charts.functions[name] : { invocations: [0], errors: [0], throttles: [0], longest: [0] };
+  Object.hasOwn(charts.functions, name) ? charts.functions[name] : { invocations: [0], errors: [0], throttles: [0], longest: [0], failed_messages: [0] };
 
 /** @param {Work} work */
 export function workCharts({ invocations, errors, longest }) {

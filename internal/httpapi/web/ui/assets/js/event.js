@@ -1,3 +1,4 @@
+/** @import { Sent } from "./sent.js" */
 /** @import { Status } from "./types.js" */
 import { ask } from "./actions.js";
 import { call } from "./api.js";
@@ -5,6 +6,7 @@ import { h } from "./dom.js";
 import { busesInUse } from "./model.js";
 import { labelOfARN } from "./names.js";
 import { button, choiceField, field } from "./parts.js";
+import { withRefusals } from "./sent.js";
 
 /** What was last put, with which the dialog reopens. @type {Record<string, string>} */
 let last = { source: "shop", type: "OrderPlaced", detail: '{"id": "order-1"}' };
@@ -33,9 +35,10 @@ function askToPut({ buses = [] }, first) {
     last = values;
     const { to, source, type, detail } = values;
     checkDetail(detail);
-    /** @type {{unmatched?: number}} */
-    const { unmatched } = await call("POST", "send", { to, messages: [{ body: JSON.stringify({ source, "detail-type": type, detail }) }] });
-    return unmatched ? { text: `No rule of ${labelOfARN(to)} matched the event, so it went nowhere.`, tone: "warning" } : `Put an event on ${labelOfARN(to)}.`;
+    /** @type {Sent} */
+    const sent = await call("POST", "send", { to, messages: [{ body: JSON.stringify({ source, "detail-type": type, detail }) }] });
+    if (sent.unmatched) return { text: `No rule of ${labelOfARN(to)} matched the event, so it went nowhere.`, tone: "warning" };
+    return withRefusals(`Put an event on ${labelOfARN(to)}.`, sent);
   });
 }
 

@@ -30,7 +30,7 @@ const views = new Map(Object.entries({
 let status;
 /** What the view is drawn from, which grows old while it is frozen. @type {{status: Status, answers: Map<string, unknown>} | undefined} */
 let shown;
-/** @type {Page & {path: string} | undefined} */
+/** @type {Page & {path: string, search: string} | undefined} */
 let page;
 let connected = false;
 let frozen = false; // the user has frozen the view, that it can be read and clicked
@@ -60,19 +60,28 @@ async function load(afresh) {
   if (!current) return;
   useAnswers(current.answers);
   const turn = ++loads;
-  const path = location.pathname;
+  const { pathname: path, search } = location;
   const opened = await open(current.status);
   if (turn !== loads) return;
   shown = current;
-  const arrived = page && page.path !== path;
-  page = { ...opened, path };
+  const previous = page;
+  page = { ...opened, path, search };
   document.title = `${page.title} · sluice`;
   show(byId("nav"), navigation(current.status));
   draw();
-  if (arrived) {
+  if (previous?.path !== path) byId("nav").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (previous && previous.path !== path) {
     byId("view").focus({ preventScroll: true });
     scrollTo(0, 0);
   }
+  if (previous && previous.path + previous.search !== path + search) resetSearches();
+}
+
+// Each search box shows what the new address searches for, and not what was left in it.
+function resetSearches() {
+  const traced = new URLSearchParams(location.search).getAll("message");
+  byId("search").querySelector("input")?.setAttribute("value", traced.length === 1 ? traced[0] : "");
+  for (const form of document.forms) if (form.role === "search") form.reset();
 }
 
 // After a load, this waits four times as long as the load took, so that the dashboard does not slow a busy server.

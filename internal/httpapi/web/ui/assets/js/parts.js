@@ -2,6 +2,7 @@
 
 /** @import { Attributes, Child, Children } from "./dom.js" */
 import { h } from "./dom.js";
+import { go, here } from "./links.js";
 import { oneAtATime } from "./once.js";
 
 /** @param {string} title @param {Child} about @param {Children} actions */
@@ -58,6 +59,19 @@ export const facts = (rows) =>
 export const tabs = (label, choices) =>
   h("nav", { class: "tabs", "aria-label": label },
     choices.map(([text, href, current]) => h("a", { href, "aria-current": current && "true" }, text)));
+
+const mostTabs = 6;
+
+/**
+ * Offers the values of a parameter of the address: as tabs if they are few, and otherwise as a list.
+ * @param {string} label
+ * @param {string} parameter
+ * @param {[value: string, text: string][]} choices
+ * @param {string} chosen
+ */
+export const chooser = (label, parameter, choices, chosen) => choices.length <= mostTabs
+  ? tabs(label, choices.map(([value, text]) => [text, here({ [parameter]: value }), value === chosen]))
+  : choiceField(label, parameter, choices, chosen, (value) => go(here({ [parameter]: value })));
 
 /**
  * A row of a list, which opens to show its detail. The address says which is open.

@@ -1,4 +1,5 @@
 /** @import { Report } from "./actions.js" */
+/** @import { Sent } from "./sent.js" */
 /** @import { Status } from "./types.js" */
 import { ask } from "./actions.js";
 import { call } from "./api.js";
@@ -8,6 +9,7 @@ import { addressOf } from "./links.js";
 import { sourceQueues } from "./model.js";
 import { labelOf, labelOfARN, nameOf } from "./names.js";
 import { button, choiceField, field, numberField } from "./parts.js";
+import { withRefusals } from "./sent.js";
 
 /** What was last sent, with which the dialog reopens. @type {Record<string, string>} */
 let last = { body: '{"id": "order-1", "cents": 1250}' };
@@ -62,9 +64,10 @@ function askToSend(status, first) {
   });
 }
 
-/** @param {{to: string, message_ids: string[], unmatched?: number}} sent @returns {Report} */
-function reportOf({ to, message_ids: ids, unmatched }) {
-  if (!unmatched) return `Sent ${count(ids.length, "message")} to ${labelOfARN(to)}.`;
+/** @param {Sent} sent @returns {Report} */
+function reportOf(sent) {
+  const { to, message_ids: ids, unmatched } = sent;
+  if (!unmatched) return withRefusals(`Sent ${count(ids.length, "message")} to ${labelOfARN(to)}.`, sent);
   const text = `${labelOfARN(to)} dropped ${count(unmatched, "message")} that matched no subscription. Point at the topic's arrows in the overview to see their filters.`;
   return { text, tone: "warning" };
 }

@@ -46,7 +46,7 @@ export function connection(status, frozen, toggle) {
   return [
     h("div", {},
       h("p", { class: `light ${frozen ? "warning" : "good"}` }, frozen ? "View frozen" : "Live"),
-      status.skipped >= 1 && h("p", {}, `Clock ${duration(status.skipped)} ahead`)),
+      status.skipped >= 1 && h("p", {}, `Clock ${duration(Math.round(status.skipped))} ahead`)),
     button(frozen ? "Follow" : "Freeze", toggle),
   ];
 }

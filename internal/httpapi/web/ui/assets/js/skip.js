@@ -15,7 +15,7 @@ import { badge, button, numberField } from "./parts.js";
 /** @param {Status} status */
 export const clockControls = (status) =>
   h("form", { class: "card padded", onsubmit: onSubmit(({ seconds }) => skip(Number(seconds))) },
-    h("h2", {}, "Clock ", status.skipped >= 1 && badge(`${duration(status.skipped)} ahead`, "info")),
+    h("h2", {}, "Clock ", status.skipped >= 1 && badge(`${duration(Math.round(status.skipped))} ahead`, "info")),
     h("div", { class: "fields" }, numberField("Advance by (s)", "seconds", { value: 30, step: "any", required: true })),
     h("div", { class: "actions" }, h("button", {}, "Advance"), button("Skip every wait", () => skip())));
 

@@ -77,7 +77,7 @@
  * @property {number} limit
  */
 
-/** @typedef {{invocations: number[], errors: number[], throttles: number[], longest: number[]}} Work */
+/** @typedef {{invocations: number[], errors: number[], throttles: number[], longest: number[], failed_messages: number[]}} Work */
 /** @typedef {{step: number, points: number, depths: Record<string, number[]>, functions: Record<string, Work>}} Charts */
 
 /**

@@ -1,3 +1,4 @@
+/** @import { Sent } from "./sent.js" */
 /** @import { Status } from "./types.js" */
 import { ask } from "./actions.js";
 import { call } from "./api.js";
@@ -5,6 +6,7 @@ import { h } from "./dom.js";
 import { count } from "./format.js";
 import { nameOf } from "./names.js";
 import { button, choiceField, field } from "./parts.js";
+import { withRefusals } from "./sent.js";
 
 const maxMegabytes = 128; // the most that the API takes
 
@@ -29,9 +31,9 @@ function askToUpload({ buckets = [] }, first) {
     if (file.size > maxMegabytes * 2 ** 20) {
       throw new Error(`${file.name} has ${count(file.size, "byte")}, and the dashboard uploads up to ${maxMegabytes} MB. Use an S3 client for it.`);
     }
-    /** @type {{key: string}} */
+    /** @type {Sent} */
     const sent = await call("POST", "send", { to: `s3://${bucket}/${key}`, upload: { name: file.name, content: await base64Of(file) } });
-    return `Uploaded ${sent.key} to ${nameOf(bucket)}.`;
+    return withRefusals(`Uploaded ${sent.key} to ${nameOf(bucket)}.`, sent);
   });
 }
 

@@ -53,10 +53,13 @@ function describeQueue(queue, status) {
 /** @param {Lambda} lambda @param {Charts} charts @returns {Description} */
 function describeFunction(lambda, charts) {
   const work = workOf(charts, lambda.name);
-  const [throttles, errors] = [sum(work.throttles), sum(work.errors)];
-  const figures = [figure("running", brief(lambda.running), "info"), figure("invoked", brief(sum(work.invocations)))];
-  if (throttles > 0) figures.push(figure("throttled", brief(throttles), "warning"));
-  else if (errors > 0) figures.push(figure("errors", brief(errors), "bad"));
+  const [throttles, errors, failedMessages] = [work.throttles, work.errors, work.failed_messages].map(sum);
+  // A box has room for two figures, so trouble replaces what is running. The sidebar has that too.
+  let second = figure("running", brief(lambda.running), "info");
+  if (throttles > 0) second = figure("throttled", brief(throttles), "warning");
+  else if (errors > 0) second = figure("errors", brief(errors), "bad");
+  else if (failedMessages > 0) second = figure("failed items", brief(failedMessages), "bad");
+  const figures = [figure("invoked", brief(sum(work.invocations))), second];
   return { kind: "Lambda", about: lambda.has_code ? `timeout ${duration(lambda.timeout)}` : "has no code", style: "function", figures };
 }
 

@@ -114,7 +114,7 @@ function track(shapes, scale, width) {
     // A run may make a thousand calls, and one mark at each pixel is enough.
     [...new Map(calls.map((call) => [`${call.lane} ${Math.round((x(call.at) * width) / 100)}`, call])).values()]
       .sort((a, b) => callKinds.indexOf(a.kind) - callKinds.indexOf(b.kind))
-      .map((call) => callMark(call, percent(x(call.at)), middleOf(call.lane) + runHeight / 2 + 1)));
+      .map((call) => callMark(call, percent(x(call.at)), middleOf(call.lane) + runHeight / 2 + 3)));
 }
 
 /** @param {Shapes} shapes @param {Scale} scale @param {number} width */

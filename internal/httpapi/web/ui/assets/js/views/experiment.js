@@ -1,13 +1,13 @@
 /** @import { Timeline } from "../message-types.js" */
 /** @import { Lambda, Mapping, Queue, Status, View } from "../types.js" */
 import { act, onSubmit } from "../actions.js";
-import { call, getHistory, Refusal } from "../api.js";
+import { call, get, getHistory, Refusal } from "../api.js";
 import { h } from "../dom.js";
 import { findingList, getFindings } from "../findings.js";
-import { addressOf, go, here, withQuery } from "../links.js";
+import { addressOf, withQuery } from "../links.js";
 import { sourceQueues } from "../model.js";
 import { labelOf, labelOfARN, nameOf } from "../names.js";
-import { badge, button, choiceField, empty, heading, numberField, tabs } from "../parts.js";
+import { badge, button, chooser, empty, heading, numberField } from "../parts.js";
 import { sendButton } from "../send.js";
 import { clockControls } from "../skip.js";
 import { drawLatest } from "../timeline/latest.js";
@@ -35,7 +35,7 @@ export async function experiment(status, query) {
   const on = query.get("on");
   const asked = status.queues.find((q) => q.arn === on || addressOf(q, status) === on);
   const subjects = subjectsOf(status, asked);
-  const subject = subjects.find((s) => !on || s.id === on || (asked && s.queue === asked));
+  const subject = on ? subjects.find((s) => s.id === on || (asked && s.queue === asked)) : await firstSubject(subjects, status);
   if (on && !subject) throw new Error(`There is no queue or mapping "${on}".`);
   if (!subject) {
     return { title, draw: () => empty("Nothing to experiment on", "Give sluice serve a handler, such as functions/slow, and it gets a queue.") };
@@ -49,7 +49,7 @@ export async function experiment(status, query) {
     title,
     draw: () => [
       heading(title, "Change a setting, send a message, and watch what happens to it.", send()),
-      subjects.length > 1 && chooser(subjects, subject),
+      subjects.length > 1 && h("div", { class: "toolbar" }, chooser("Subject", "on", subjects.map((s) => [s.id, s.label]), subject.id)),
       h("div", { class: "controls", "data-key": subject.id }, settings(subject), clockControls(status)),
       drawLatest(latest, () =>
         empty("No messages yet", "To see a duplicate, make the visibility timeout shorter than the handler takes, and send one.", send())),
@@ -58,12 +58,15 @@ export async function experiment(status, query) {
   };
 }
 
-/** @param {Subject[]} subjects @param {Subject} chosen */
-function chooser(subjects, chosen) {
-  const mostTabs = 4;
-  return h("div", { class: "toolbar" }, subjects.length <= mostTabs
-    ? tabs("Subject", subjects.map((s) => [s.label, here({ on: s.id }), s === chosen]))
-    : choiceField("Subject", "on", subjects.map((s) => [s.id, s.label]), chosen.id, (on) => go(here({ on }))));
+/**
+ * Returns the subject that a message from sluice send would reach first, since a pipeline is tried from its start.
+ * @param {Subject[]} subjects @param {Status} status
+ */
+async function firstSubject(subjects, status) {
+  /** @type {{to?: string}} */
+  const { to } = await get("destination");
+  const reached = status.topics.find((t) => t.arn === to)?.queue_arns ?? [to];
+  return subjects.find((s) => s.queue && reached.includes(s.queue.arn)) ?? subjects.at(0);
 }
 
 /** @param {Subject} subject */

@@ -27,7 +27,7 @@ export async function lambda(status, query, name) {
   const rows = rowsAround(open, name, latest);
   const isBehind = latest.some((run) => !rows.some((row) => isSameRun(run, row)));
   const work = workOf(charts, name);
-  const failedMessages = sum(work.failed_messages ?? []);
+  const failedMessages = sum(work.failed_messages);
   const invokeButton = () => button("Invoke", async () => askToInvoke(name, lastEvents.get(name) ?? await sampleEvent(name)), "primary");
 
   /** @param {Invocation} run */
@@ -40,7 +40,7 @@ export async function lambda(status, query, name) {
     return [
       heading(nameOf(name), `Function · ${f.runtime} · timeout ${duration(f.timeout)}${f.has_code ? "" : " · has no code"}`, invokeButton()),
       h("section", { class: "card summary" },
-        h("div", { class: "figures" }, functionFigures(f, charts), failedMessages > 0 && figure("failed in batches", number(failedMessages), "bad")),
+        h("div", { class: "figures" }, functionFigures(f, charts), failedMessages > 0 && figure("failed items", number(failedMessages), "bad")),
         h("div", { class: "charts" }, workCharts(work))),
       refusal && h("p", { class: "caution" }, sentence(refusal)),
       rows.length > 0

@@ -61,7 +61,7 @@ export async function queue(status, query, name) {
     return [
       heading(labelOf(q), settings(q, status), actions(q, status, isFiltered)),
       h("section", { class: "card summary" },
-        h("div", { class: "figures" }, queueFigures(q), figure("oldest", depthOf(q) > 0 ? duration(Math.round(q.oldest_age)) : "0")),
+        h("div", { class: "figures" }, queueFigures(q), figure("oldest (CloudWatch)", depthOf(q) > 0 ? duration(Math.round(q.oldest_age)) : "0")),
         h("div", { class: "charts" }, depthChart(charts, q))),
       task && redriveProgress(task, path),
       h("div", { class: "toolbar", "data-key": "toolbar" },
