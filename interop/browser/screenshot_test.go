@@ -85,7 +85,7 @@ func (b *browser) photograph(url, file string, width int64, scale float64, schem
 
 // job tells the scene's handler how to behave.
 type job struct {
-	Takes     string
+	ID, Takes string
 	Cents     int
 	Heartbeat bool
 }
@@ -100,6 +100,7 @@ func playScene(t *testing.T) (s webtest.Server, slow string) {
 	stack.Functions = append(stack.Functions, sluice.Function{Name: "mailer", Timeout: 3 * time.Second, Code: sluice.Code{Func: handler}})
 	stack.Mappings = append(stack.Mappings, sluice.Mapping{Queue: "receipts", Function: "mailer", BatchSize: 1})
 	stack.Topics = []sluice.Topic{{Name: "checkout", Subscriptions: []topic.Subscription{{Queue: "orders"}, {Queue: "receipts"}}}}
+	stack.Tables = []sluice.Table{{Name: "charges", PartitionKey: sluice.Key{Name: "id"}}}
 	s = start(t, stack)
 
 	for i, m := range []struct{ to, body string }{
@@ -130,19 +131,37 @@ func work(s webtest.Server, ctx context.Context, m events.SQSMessage) error {
 	if q.Name() == "receipts" && m.Attributes["ApproximateReceiveCount"] != "1" {
 		takes /= 4 // the mail server has recovered
 	}
-	for done := time.After(takes); ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-done:
-			if j.Cents < 0 {
-				return fmt.Errorf("cannot charge %d cents", j.Cents)
+	if j.Heartbeat {
+		beating, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() {
+			for pause(beating, time.Second) == nil {
+				_ = q.ChangeVisibility(beating, queue.VisibilityChange{ReceiptHandle: m.ReceiptHandle, Timeout: 2 * time.Second}) // the picture would show it
 			}
-			return nil
-		case <-time.After(time.Second):
-			if j.Heartbeat {
-				_ = q.ChangeVisibility(ctx, queue.VisibilityChange{ReceiptHandle: m.ReceiptHandle, Timeout: 2 * time.Second}) // the picture would show it
-			}
-		}
+		}()
+	}
+	if j.ID == "" {
+		return pause(ctx, takes)
+	}
+	return charge(s, ctx, j, takes)
+}
+
+// charge reads an order's item early in its time, and writes it late.
+func charge(s webtest.Server, ctx context.Context, j job, takes time.Duration) error {
+	item := fmt.Sprintf(`{"id":{"S":%q}}`, j.ID)
+	err := errors.Join(
+		pause(ctx, takes*2/10), s.CallAWS(ctx, "dynamodb", "GetItem", `{"TableName":"charges","Key":`+item+`}`), pause(ctx, takes*7/10))
+	if j.Cents < 0 {
+		return errors.Join(err, fmt.Errorf("cannot charge %d cents", j.Cents))
+	}
+	return errors.Join(err, s.CallAWS(ctx, "dynamodb", "PutItem", `{"TableName":"charges","Item":`+item+`}`), pause(ctx, takes/10))
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
 }
