@@ -55,7 +55,7 @@ func throughWriter(binary, handler, peer string) (float64, error) {
 		return 0, err
 	}
 	defer remove()
-	return load{messages: 3000, batch: 10}.throughHandler(s.addr)
+	return load{messages: 5000, batch: 10}.throughHandler(s.addr)
 }
 
 // itemCalls puts, updates and gets new items for two seconds, and returns calls per

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/sluice/sluice/internal/base/proxybody"
 )
 
 // roundTrip is how far away a worker's queue is.
@@ -23,9 +27,14 @@ func throughWorker(s *server, handler string) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.addr})
-	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 100}
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: s.addr})
+			proxybody.Bound(r.Out)
+		},
+		Transport: &http.Transport{MaxIdleConnsPerHost: 100},
+		ErrorLog:  log.New(io.Discard, "", 0), // the worker's long polls are cut off when it stops
+	}
 	distant := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(roundTrip)
 		proxy.ServeHTTP(w, r)

@@ -6,6 +6,8 @@ import (
 	"net/http/httputil"
 
 	"github.com/sluice/sluice/journal"
+
+	"github.com/sluice/sluice/internal/base/proxybody"
 )
 
 // relay returns a handler that passes a request on as it came, apart from what rewrite changes.
@@ -14,6 +16,7 @@ func relay(transport http.RoundTripper, log *slog.Logger, rewrite func(*httputil
 		Transport: transport,
 		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		Rewrite: func(r *httputil.ProxyRequest) {
+			proxybody.Bound(r.Out)
 			// ReverseProxy takes these out, for a server that should not trust its clients.
 			r.Out.URL.RawQuery = r.In.URL.RawQuery
 			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {

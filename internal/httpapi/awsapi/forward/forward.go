@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/awserr"
+	"github.com/sluice/sluice/internal/base/proxybody"
 	"github.com/sluice/sluice/internal/httpapi/awsapi"
 )
 
@@ -57,6 +58,7 @@ func (p *Proxy) rewrite(r *httputil.ProxyRequest) {
 	r.SetURL(p.target)
 	r.Out.Host = r.In.Host
 	r.Out.Header.Add("Via", p.via)
+	proxybody.Bound(r.Out)
 }
 
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
