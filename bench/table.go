@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -39,7 +40,7 @@ func throughWriter(binary, handler, peer string) (float64, error) {
 	}
 	defer os.RemoveAll(dir)
 	table := newTableName()
-	args := []string{handler, "--data", dir, "--env", "TABLE=" + table}
+	args := []string{handler, "--data", dir, "--env", "TABLE=" + table, "--timeout", "10s", "--max-concurrency", strconv.Itoa(connections)}
 	if peer != "" {
 		args = append(args, "--forward", "dynamodb=http://"+peer)
 	}
