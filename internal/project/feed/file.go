@@ -92,7 +92,7 @@ func Parse(text string) (File, error) {
 func read(r io.Reader) (parts, summary, error) {
 	var t text
 	defer t.close()
-	if err := textfile.Copy(&t, r); err != nil {
+	if err := textfile.Copy(&lineChecker{Writer: &t}, r); err != nil {
 		return parts{}, summary{}, err
 	}
 	l, err := layoutOf(&t)
@@ -112,7 +112,11 @@ func read(r io.Reader) (parts, summary, error) {
 
 // readWhole returns a file as one message.
 func readWhole(r io.Reader) (found parts, how summary, _ error) {
-	text, err := textfile.ReadVerbatim(r)
+	limited := &io.LimitedReader{R: r, N: maxSavedMessage}
+	text, err := textfile.ReadVerbatim(limited)
+	if limited.N == 0 {
+		return found, how, oversized("it")
+	}
 	if err != nil || text == "" {
 		return found, how, err
 	}

@@ -30,13 +30,16 @@ type Input struct {
 
 	messages parts
 	upload   *intake.Upload
+	size     int64 // of the file at Path
+	whole    bool
+	unread   bool
 }
 
 // Add adds a message that was typed.
 func (in *Input) Add(body string) error { return in.messages.add(intake.Message{Body: body}) }
 
 // Open reads the file of an argument [DESTINATION=]FILE, where - stands for stdin.
-// If whole is set, all of the file is one message.
+// If whole is set, all of the file is one message. A large file may be left [Input.Unread].
 func (in *Input) Open(argument string, stdin io.Reader, whole bool) error {
 	// A file that is there wins, in case its name has an equals sign. So may an object's key.
 	for i, c := range argument {
@@ -45,7 +48,7 @@ func (in *Input) Open(argument string, stdin io.Reader, whole bool) error {
 			break
 		}
 	}
-	in.Source = "standard input"
+	in.Source, in.whole = "standard input", whole
 	r, name := stdin, ""
 	if argument != "-" {
 		f, err := os.Open(argument)
@@ -55,16 +58,23 @@ func (in *Input) Open(argument string, stdin io.Reader, whole bool) error {
 		defer f.Close()
 		in.Source, r, name = argument, f, filepath.Base(argument)
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			in.Path = argument
+			in.Path, in.size = argument, info.Size()
 		}
 	}
-	if _, _, isObject := intake.SplitObjectPath(in.To); isObject {
+	switch _, _, isObject := intake.SplitObjectPath(in.To); {
+	case isObject:
 		in.Err = in.readUpload(r, name)
-	} else {
-		in.Err = in.read(r, whole)
+	case in.To != "" && in.size > intake.MaxUpload:
+		in.unread = true
+	default:
+		in.Err = in.read(r)
 	}
 	return nil
 }
+
+// Unread reports whether the file waits for [Input.Prepare]. It is too large for a
+// bucket, so reading its messages is wasted time if its destination is one.
+func (in *Input) Unread() bool { return in.unread }
 
 // IsFile reports whether there is a file, and not a folder, at path.
 func IsFile(path string) bool {
@@ -75,7 +85,7 @@ func IsFile(path string) bool {
 // Prepare makes the input what its destination takes: the file itself for a bucket,
 // and the file's messages for anything else.
 func (in *Input) Prepare(forBucket bool) error {
-	if !forBucket || in.upload != nil || in.Path == "" {
+	if !forBucket && !in.unread || in.upload != nil || in.Path == "" {
 		return in.Err
 	}
 	f, err := os.Open(in.Path)
@@ -83,26 +93,38 @@ func (in *Input) Prepare(forBucket bool) error {
 		return err
 	}
 	defer f.Close()
-	in.Err = in.readUpload(f, filepath.Base(in.Path))
+	in.unread = false
+	if forBucket {
+		in.Err = in.readUpload(f, filepath.Base(in.Path))
+	} else {
+		in.Err = in.read(f)
+	}
 	return in.Err
 }
 
 func (in *Input) readUpload(r io.Reader, name string) error {
+	tooLarge := fmt.Errorf("%s is over %d MiB; upload it to sluice serve with an AWS client", in.Source, intake.MaxUpload>>20)
+	if in.size > intake.MaxUpload {
+		return tooLarge
+	}
 	content, err := io.ReadAll(io.LimitReader(r, intake.MaxUpload+1))
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Source, textfile.WithoutPath(err))
 	}
 	if len(content) > intake.MaxUpload {
-		return fmt.Errorf("%s is over %d MiB; upload it to sluice serve with an AWS client", in.Source, intake.MaxUpload>>20)
+		return tooLarge
 	}
 	in.messages, in.upload = parts{}, &intake.Upload{Name: name, Content: content}
 	in.Description = plain.Text(fmt.Sprintf("%s: an object of %d bytes, to upload", in.Source, len(content)))
 	return nil
 }
 
-func (in *Input) read(r io.Reader, whole bool) error {
+func (in *Input) read(r io.Reader) error {
+	if in.size > textfile.MaxData {
+		return in.Blame(fmt.Errorf("%w of %d MiB; split it", textfile.ErrOverLimit, textfile.MaxData>>20))
+	}
 	parse := read
-	if whole {
+	if in.whole {
 		parse = readWhole
 	}
 	messages, how, err := parse(r)

@@ -57,8 +57,10 @@ func isPeeked(o object) bool { return o.has("id", "body", "receive_count", "sent
 var savedMarks = []string{`Records"`, `MessageBody"`, `MessageId"`, `Handle"`, `aws:sqs"`, `receive_count"`}
 
 // mayBeSaved is a quick test that spares most messages from being decoded.
-func mayBeSaved(text []byte) bool {
-	return isBracketed(text) && slices.ContainsFunc(savedMarks, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
+func mayBeSaved(text []byte) bool { return isBracketed(text) && hasSavedMark(text) }
+
+func hasSavedMark(text []byte) bool {
+	return slices.ContainsFunc(savedMarks, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
 }
 
 // addSaved adds the messages of a valid value in a saved format, and reports whether it is in one.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,7 +42,8 @@ type syntaxError struct {
 
 // eachValue yields each JSON value, with the number of its first line. Each is valid until the next.
 func (t *text) eachValue(yield func(int, []byte) bool) *syntaxError {
-	decoder := jsontext.NewDecoder(bufio.NewReaderSize(t.from(0), readSize), anyJSON)
+	checker := &valueChecker{Reader: bufio.NewReaderSize(t.from(0), readSize)}
+	decoder := jsontext.NewDecoder(checker, anyJSON)
 	behind, line, counted := bufio.NewReaderSize(t.from(0), readSize), 1, int64(0)
 	lineAt := func(offset int64) int {
 		for counted < offset && t.err == nil {
@@ -53,7 +55,13 @@ func (t *text) eachValue(yield func(int, []byte) bool) *syntaxError {
 		return line
 	}
 	for {
+		checker.startValue(decoder.PeekKind() == '[')
 		value, err := decoder.ReadValue()
+		if errors.Is(err, errOversized) {
+			unread := decoder.UnreadBuffer()
+			space := len(unread) - len(bytes.TrimLeft(unread, " \t\n"))
+			err = oversized(fmt.Sprint("the JSON at line ", lineAt(decoder.InputOffset()+int64(space))))
+		}
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			return &syntaxError{lineAt(min(syntax.ByteOffset, t.size)), syntax.Err}
 		}

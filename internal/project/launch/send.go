@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -24,12 +25,34 @@ func senderOf(server *sluice.Server) intake.Sender {
 // there may be a bucket to upload it to.
 func (l *Launch) checkInputs() error {
 	hasBuckets := l.SeedFile != "" || slices.ContainsFunc(l.Projects, func(p *project.Project) bool { return len(p.Buckets) > 0 })
-	for _, in := range l.Inputs {
+	for i := range l.Inputs {
+		in := &l.Inputs[i]
+		if in.Unread() {
+			forBucket := l.declaresBucket(in.To)
+			if in.Err = in.Prepare(forBucket); forBucket {
+				return in.Err
+			}
+		}
 		if in.Err != nil && (in.Path == "" || !hasBuckets) {
 			return in.Err
 		}
 	}
 	return nil
+}
+
+// declaresBucket reports whether a name or a logical id is that of a project's bucket,
+// and not also of a queue, a topic or a bus.
+func (l *Launch) declaresBucket(name string) (found bool) {
+	for _, p := range l.Projects {
+		name := cmp.Or(p.Stack().LogicalIDs[name], name)
+		if slices.ContainsFunc(p.Queues, func(q *project.Queue) bool { return q.Name == name }) ||
+			slices.ContainsFunc(p.Topics, func(t *project.Topic) bool { return t.Name == name }) ||
+			slices.ContainsFunc(p.Buses, func(b *project.Bus) bool { return b.Name == name }) {
+			return false
+		}
+		found = found || slices.ContainsFunc(p.Buckets, func(b *project.Bucket) bool { return b.Name == name })
+	}
+	return found
 }
 
 // address gives each input its destination, and the form that this takes.
