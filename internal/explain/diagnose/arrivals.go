@@ -61,8 +61,12 @@ func (r *report) checkRefusals(q *Queue) {
 		if refusal.Reason == journal.ManagedKey {
 			cause = principal + " cannot use the queue's KMS key, alias/aws/sqs"
 		}
+		severity := finding.Risk
+		if refusal.Reason == journal.NoPolicy && kindOf(refusal.Source) == "topic" {
+			severity = finding.Advice // sluice check promises a warning for this, and not a failure
+		}
 		r.add(subjectID{queue: q.ARN}, Finding{
-			Code: finding.DeliveryDenied, Severity: finding.Risk, Evidence: []Number{count("sources", len(q.Refusals))}, Fix: r.acceptanceFix(q.ARN, refusal),
+			Code: finding.DeliveryDenied, Severity: severity, Evidence: []Number{count("sources", len(q.Refusals))}, Fix: r.acceptanceFix(q.ARN, refusal),
 			Summary: sentence("The %s %s cannot deliver to this queue, here or on AWS: %s.", kindOf(refusal.Source), arn.Short(refusal.Source), cause),
 		})
 	}

@@ -50,7 +50,9 @@ func TestDeliveryDenied(t *testing.T) {
 		w.want()
 	})
 	scenario(t, "no policy", setup{}, func(w *world) {
-		subscribe(w)()
+		publish := subscribe(w)
+		w.want(finding.DeliveryDenied).says("Severity:advice", "news", "does not allow sqs:SendMessage")
+		publish()
 		w.want(finding.DeliveryDenied).shows("lost=1").says("aws:SourceArn is arn:aws:sns:us-east-1:123456789012:news")
 	})
 }

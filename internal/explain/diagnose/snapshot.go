@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice/eventsource"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/journal"
 	"github.com/sluice/sluice/queue"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/topic"
@@ -28,7 +27,7 @@ type Services struct {
 func Snapshot(live Services) Settings {
 	s := Settings{Region: live.Region, Mappings: live.Mappings.List()}
 	live.Queues.CatchUp()
-	refusals := lockedOutTopics(live.Topics)
+	refusals := refusedTopics(live.Topics)
 	sender := delivery.Sender{Queues: live.Queues}
 	for _, route := range live.Routes {
 		if _, err := sender.Reach(route.From, route.To); err != nil && err.Reason != "" {
@@ -58,12 +57,12 @@ func Snapshot(live Services) Settings {
 	return s
 }
 
-// lockedOutTopics returns, by queue ARN, the topics that cannot use the queue's key.
-func lockedOutTopics(topics *topic.Service) map[string][]Refusal {
+// refusedTopics returns, by queue ARN, the topics that the queue's policy or key keeps out.
+func refusedTopics(topics *topic.Service) map[string][]Refusal {
 	found := map[string][]Refusal{}
 	for _, t := range topics.All() {
 		for _, sub := range t.Subscriptions() {
-			if refusal, ok := errors.AsType[*topic.DeliveryError](t.CheckDelivery(sub.Queue)); ok && refusal.Reason == journal.ManagedKey {
+			if refusal, ok := errors.AsType[*topic.DeliveryError](t.CheckDelivery(sub.Queue)); ok && refusal.Reason != "" {
 				found[sub.Queue] = append(found[sub.Queue], Refusal{t.ARN(), refusal.Reason})
 			}
 		}
