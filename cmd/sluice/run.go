@@ -13,7 +13,6 @@ import (
 
 	"github.com/sluice/sluice"
 	"github.com/sluice/sluice/internal/explain/live"
-	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/httpapi/web"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/launch"
@@ -159,7 +158,7 @@ func (r *run) runAndPrint(cmd *cobra.Command) (err error) {
 	} else {
 		s.WriteText(text, painterFor(text))
 	}
-	report.WriteChecks(text, painterFor(text), r.launch.Journal(), s.Checks)
+	report.WriteChecks(text, painterFor(text), &r.launch, s.Checks)
 	if s.Trace != nil {
 		err = cmp.Or(err, s.Trace.Err())
 	}
@@ -230,7 +229,7 @@ func (r *run) summary() report.Summary {
 		s.Checks = r.checks
 	}
 	if r.trace != "" {
-		s.Trace = new(trace.Find(r.launch.Journal(), r.trace))
+		s.Trace = report.Trace(&r.launch, r.trace)
 	}
 	return s
 }

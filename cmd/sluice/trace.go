@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/httpapi/web"
 )
 
 func traceCommand() *cobra.Command {
@@ -31,6 +33,9 @@ ignored. If several messages match, they are listed, newest first, 20 at a time.
 			if err != nil {
 				return err
 			}
+			var status web.Status
+			_ = f.client().Get(cmd.Context(), "status", &status) // without it, the text has the full names
+			found.ShortNames = status.LogicalIDs
 			return f.report(cmd, found, func(w io.Writer) { _ = found.WritePage(w, bool(painterFor(w))) })
 		},
 	}

@@ -1,19 +1,43 @@
 // Package search has the rule by which a person's search matches text. It ignores
 // case and white space, so text that is copied from indented JSON finds the compact original.
+// Text that is copied from inside a JSON string, with its escapes, finds what it stands for.
 package search
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 // Query is text to look for. It reuses a buffer, so it is not safe for concurrent use.
-type Query struct{ wanted, scratch []byte }
+type Query struct {
+	wanted    []byte
+	unescaped []byte // another form of wanted, or empty
+	scratch   []byte
+}
 
 // New returns the query for text. One with nothing but white space matches everything.
-func New(text string) *Query { return &Query{wanted: fold(nil, text)} }
+func New(text string) *Query {
+	return &Query{wanted: fold(nil, text), unescaped: fold(nil, unescape(text))}
+}
+
+// unescape returns what a part of a JSON string stands for, whether or not its quotes
+// were copied too. It returns "" for text that has no escapes, or is no such part.
+func unescape(text string) (unescaped string) {
+	if !strings.Contains(text, `\`) {
+		return ""
+	}
+	text = strings.TrimPrefix(strings.TrimSpace(text), `"`)
+	// The decoder stops at the first closing quote, which is the text's own if it has one.
+	decoder := json.NewDecoder(strings.NewReader(`"` + text + `"`))
+	if decoder.Decode(&unescaped) != nil || int(decoder.InputOffset()) < len(strings.TrimSuffix(text, ","))+1 {
+		return ""
+	}
+	return unescaped
+}
 
 // In reports whether text has the query in it.
 func (q *Query) In(text string) bool { return has(q, text) }
@@ -32,7 +56,7 @@ func has[T string | []byte](q *Query, text T) bool {
 		return true
 	}
 	q.scratch = fold(q.scratch, text)
-	return bytes.Contains(q.scratch, q.wanted)
+	return bytes.Contains(q.scratch, q.wanted) || len(q.unescaped) > 0 && bytes.Contains(q.scratch, q.unescaped)
 }
 
 // foldedASCII has foldRune of each ASCII character, and the number of bytes that is kept of it.

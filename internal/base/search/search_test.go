@@ -18,6 +18,13 @@ func TestCaseAndWhiteSpaceAreIgnored(t *testing.T) {
 		{"ⱥⱥⱥ", "ȺȺȺ", true},
 		{"é", "\xe2\x82É\xff", true},
 		{" ", "anything", true},
+		{`\"id\":7`, `{"id":7}`, true},
+		{`"{\n  \"note\": \"a \u003c b\"\n}",`, `{"note":"a < b"}`, true},
+		{`\"id\":7`, `{"Message":"{\"id\":7}"}`, true},
+		{`C:\temp`, `in C:\temp`, true},
+		{`\"id\":8`, `{"id":7}`, false},
+		{`"id":"a\nb"`, `{"id":7}`, false},
+		{`\n`, `{"id":7}`, false},
 		{"e", "é", false},
 		{`"id": 8`, `{"id":7}`, false},
 	} {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/base/search"
 	"github.com/sluice/sluice/journal"
 )
@@ -23,6 +24,8 @@ type Result struct {
 	// Next is where [FindSome] continues. It is zero if the search has reached the end.
 	Next Cursor `json:"next,omitzero"`
 	Cut
+	// ShortNames replace generated names in the text, while JSON keeps the names.
+	ShortNames prose.ShortNames `json:"-"`
 }
 
 // Cursor is a place in a search, which goes from the newest event to the oldest. The

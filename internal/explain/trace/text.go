@@ -16,7 +16,7 @@ import (
 // WriteText writes the one story that was found, or a line for each of several.
 // If there is none, see [Result.Err].
 func (r Result) WriteText(w io.Writer, color bool) error {
-	p := page{Painter: prose.Painter(color)}
+	p := page{Painter: prose.Painter(color), names: r.ShortNames}
 	if len(r.Matches) == 1 {
 		p.story(&r.Matches[0])
 	} else {
@@ -65,6 +65,7 @@ func (s *Story) WriteText(w io.Writer, color bool) error {
 type page struct {
 	strings.Builder
 	prose.Painter
+	names prose.ShortNames
 }
 
 var (
@@ -95,11 +96,11 @@ func (p *page) list(r Result) {
 	}
 	queueWidth, countsWidth := 0, 0
 	for i := range r.Matches {
-		queueWidth, countsWidth = max(queueWidth, len(r.Matches[i].Queue)), max(countsWidth, len(r.Matches[i].counts()))
+		queueWidth, countsWidth = max(queueWidth, len(p.names.Of(r.Matches[i].Queue))), max(countsWidth, len(r.Matches[i].counts()))
 	}
 	for i := range r.Matches {
 		s := &r.Matches[i]
-		fmt.Fprintf(p, "  %s  %-*s  %s  %-*s  %s\n", p.Paint(prose.Bold, prose.ShortID(s.ID)), queueWidth, s.Queue,
+		fmt.Fprintf(p, "  %s  %-*s  %s  %-*s  %s\n", p.Paint(prose.Bold, prose.ShortID(s.ID)), queueWidth, p.names.Of(s.Queue),
 			p.fate(s, len(journal.FateDeadLettered)), countsWidth, s.counts(), plain.Line(s.Body, 48))
 	}
 }
@@ -140,7 +141,7 @@ func (p *page) step(s *Story, step Step, elapsed time.Duration) {
 		receive = "#" + strconv.Itoa(s.Receives[step.Receive-1].Count)
 	}
 	fmt.Fprintf(p, "%s  %s %s\n", p.Paint(prose.Faint, fmt.Sprintf("%9.3fs", elapsed.Seconds())), p.Paint(prose.Bold, fmt.Sprintf("%-3s", receive)),
-		p.Paint(toneStyles[step.Tone], prose.Wrap(plain.Line(step.Text, 4*prose.Width), stepMargin)))
+		p.Paint(toneStyles[step.Tone], prose.Wrap(plain.Line(p.names.In(step.Text), 4*prose.Width), stepMargin)))
 	if step.Log == "" {
 		return
 	}

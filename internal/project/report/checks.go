@@ -8,13 +8,14 @@ import (
 	"github.com/sluice/sluice/internal/base/plain"
 	"github.com/sluice/sluice/internal/base/prose"
 	"github.com/sluice/sluice/internal/explain/trace"
+	"github.com/sluice/sluice/internal/project"
+	"github.com/sluice/sluice/internal/project/launch"
 	"github.com/sluice/sluice/internal/project/verdict"
-	"github.com/sluice/sluice/journal"
 )
 
 // WriteChecks writes a line for each expectation and each failed check, and the traces
 // of the messages that failed.
-func WriteChecks(w io.Writer, p prose.Painter, j *journal.Journal, checks []verdict.Check) {
+func WriteChecks(w io.Writer, p prose.Painter, l *launch.Launch, checks []verdict.Check) {
 	gap := "\n"
 	for _, c := range checks {
 		if c.Detail == "" {
@@ -28,14 +29,14 @@ func WriteChecks(w io.Writer, p prose.Painter, j *journal.Journal, checks []verd
 		gap = ""
 		for _, r := range c.Messages {
 			fmt.Fprintln(w)
-			writeMessage(w, p, j, r)
+			writeMessage(w, p, l, r)
 			gap = "\n"
 		}
 	}
 }
 
 // writeMessage says where a message came from and how it ended, and gives its trace.
-func writeMessage(w io.Writer, p prose.Painter, j *journal.Journal, r verdict.Result) {
+func writeMessage(w io.Writer, p prose.Painter, l *launch.Launch, r verdict.Result) {
 	var place []string
 	if r.File != "" {
 		place = append(place, r.File)
@@ -55,10 +56,18 @@ func writeMessage(w io.Writer, p prose.Painter, j *journal.Journal, r verdict.Re
 		fmt.Fprintf(w, "%s: filtered before any queue, by a filter policy, the rules of a bus or deduplication.\n", name)
 		return
 	}
-	fmt.Fprintf(w, "%s: %s after %s from %s.\n", name, verdict.FateName(r.Fate), prose.Count(r.Deliveries, "delivery"), r.Queue)
-	if found := trace.Find(j, r.ID); found.Err() == nil {
+	found := Trace(l, r.ID)
+	fmt.Fprintf(w, "%s: %s after %s from %s.\n", name, verdict.FateName(r.Fate), prose.Count(r.Deliveries, "delivery"), found.ShortNames.Of(r.Queue))
+	if found.Err() == nil {
 		_ = found.WriteText(w, bool(p)) // like other output, a failed write is ignored
 	} else {
 		fmt.Fprintln(w, "The journal is full, and has dropped its trace. To see that, run the message in a smaller file.")
 	}
+}
+
+// Trace finds a run's messages, for text that calls resources by their logical ids.
+func Trace(l *launch.Launch, query string) *trace.Result {
+	found := trace.Find(l.Journal(), query)
+	found.ShortNames = project.ShortNames(l.Projects...)
+	return &found
 }

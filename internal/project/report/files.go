@@ -57,7 +57,7 @@ func (r Run) writeJUnit(w io.Writer) error {
 		if !check.Passed {
 			var text strings.Builder
 			for _, m := range check.Messages {
-				writeMessage(&text, false, r.Launch.Journal(), m)
+				writeMessage(&text, false, r.Launch, m)
 				text.WriteString("\n")
 			}
 			c.Failure = &junit.Detail{Message: check.Detail, Text: text.String()}
