@@ -92,7 +92,7 @@ type job struct {
 
 // playScene runs a message of each kind in real time, and returns the id of the slowest.
 func playScene(t *testing.T) (s webtest.Server, slow string) {
-	handler := func(ctx context.Context, event events.SQSEvent) error { return work(s, ctx, event.Records[0]) }
+	handler := func(ctx context.Context, event events.SQSEvent) error { return work(ctx, s, event.Records[0]) }
 	stack := webtest.Orders(handler)
 	stack.Queues[0].VisibilityTimeout, stack.Queues[0].MaxReceiveCount = 2*time.Second, 3
 	stack.Functions[0].Timeout, stack.Mappings[0].Misaligned = 10*time.Second, true
@@ -120,7 +120,7 @@ func playScene(t *testing.T) (s webtest.Server, slow string) {
 	return s, slow
 }
 
-func work(s webtest.Server, ctx context.Context, m events.SQSMessage) error {
+func work(ctx context.Context, s webtest.Server, m events.SQSMessage) error {
 	var j job
 	malformed := json.Unmarshal([]byte(m.Body), &j)
 	takes, notADuration := time.ParseDuration(j.Takes)
@@ -143,11 +143,11 @@ func work(s webtest.Server, ctx context.Context, m events.SQSMessage) error {
 	if j.ID == "" {
 		return pause(ctx, takes)
 	}
-	return charge(s, ctx, j, takes)
+	return charge(ctx, s, j, takes)
 }
 
 // charge reads an order's item early in its time, and writes it late.
-func charge(s webtest.Server, ctx context.Context, j job, takes time.Duration) error {
+func charge(ctx context.Context, s webtest.Server, j job, takes time.Duration) error {
 	item := fmt.Sprintf(`{"id":{"S":%q}}`, j.ID)
 	err := errors.Join(
 		pause(ctx, takes*2/10), s.CallAWS(ctx, "dynamodb", "GetItem", `{"TableName":"charges","Key":`+item+`}`), pause(ctx, takes*7/10))
