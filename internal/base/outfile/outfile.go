@@ -26,8 +26,7 @@ type File struct {
 // Open creates or opens the file that a flag names, and leaves its content as it is.
 // It refuses a file that one of the command's other arguments names, either whole or
 // after an equals sign. It also refuses Go source, which the flag takes for its value
-// if the user leaves that out before a target, and any file whose content is not an
-// earlier output of that flag.
+// if the user leaves that out before a target, and any file of another kind than the flag writes.
 func Open(flag, path string, others ...string) (*File, error) {
 	if path == "" || path == "-" {
 		return nil, fmt.Errorf("%s is %q; give the path of a file to write", flag, path)
@@ -52,7 +51,7 @@ func Open(flag, path string, others ...string) (*File, error) {
 		}
 	}
 	if f.info.Mode().IsRegular() && f.info.Size() > 0 {
-		if earlier, err := isEarlierOutput(flag, path); !earlier {
+		if ok, err := isOfKind(flag, path); !ok {
 			f.close()
 			return nil, cmp.Or(f.failure(err), fmt.Errorf("%s would overwrite %s, which is not an earlier output of %s; choose another file, or remove it first", f.name, path, flag))
 		}
