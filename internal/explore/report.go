@@ -178,7 +178,7 @@ func (s *search) count(t *Trial) {
 	}
 	kind := deaths
 	switch m := t.schedule.moves[0]; {
-	case len(t.schedule.moves) > 1:
+	case len(t.schedule.moves) > 1 && s.Depth > 1: // At depth 1, this is one kind of repeat for every message.
 		kind = several
 	case m.kind == loseReply:
 		kind = replyLosses
