@@ -69,7 +69,8 @@ func (o Options) runTrial(t *testing.T, trial *explore.Trial, seed uint64, setup
 	t.Helper()
 	finished := false
 	defer func() {
-		if t.Helper(); !finished && trial.Disturbed() {
+		t.Helper()
+		if !finished && trial.Disturbed() {
 			t.Logf("sluicetest: that was in the run where %v", trial)
 		}
 	}()

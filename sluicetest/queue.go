@@ -224,7 +224,8 @@ func (q *Queue) Peek() (messages []queue.Peeked) {
 	for options := (queue.PeekOptions{Max: 1000}); ; {
 		page, next, err := q.queue.Peek(options)
 		q.server.check(err)
-		if messages, options.After = append(messages, page...), next; next == 0 {
+		messages, options.After = append(messages, page...), next
+		if next == 0 {
 			return messages
 		}
 	}

@@ -37,7 +37,8 @@ func (v *supervisor) observe(e journal.Event) {
 	switch e.Kind {
 	case journal.Sent, journal.AsyncQueued:
 		limit := cmp.Or(v.server.options.MaxSends, defaultMaxSends)
-		if v.sends += max(1, len(e.Messages)); v.sends > limit {
+		v.sends += max(1, len(e.Messages))
+		if v.sends > limit {
 			v.stop(fmt.Errorf("over %d messages were sent while time passed, the last to %s; "+
 				"if that is not an endless loop, raise Options.MaxSends", limit, cmp.Or(arn.Name(e.Queue), e.Function)))
 		}

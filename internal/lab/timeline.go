@@ -35,7 +35,8 @@ func (s *simulation) examples() (indexes []int) {
 			life, _ := s.tally.Life(a.id)
 			k.harm, k.retried, wanted = unharmed, life.Deliveries > 1 && !k.poison, 1
 		}
-		if seen[k]++; seen[k] <= wanted {
+		seen[k]++
+		if seen[k] <= wanted {
 			indexes = append(indexes, i)
 		}
 	}

@@ -56,7 +56,8 @@ func (f *files) bundle(candidates []string) (path string, err error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if path = f.bundles[source]; isFile(path) {
+	path = f.bundles[source]
+	if isFile(path) {
 		return path, nil
 	}
 	var roots []byte

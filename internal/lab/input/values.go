@@ -55,7 +55,8 @@ func (f *Sweep) Set(text string) error {
 		if err != nil {
 			return err
 		}
-		if all = append(all, values...); len(all) > lab.MaxCells {
+		all = append(all, values...)
+		if len(all) > lab.MaxCells {
 			return fmt.Errorf("give at most %d values", lab.MaxCells)
 		}
 	}
@@ -134,7 +135,8 @@ func (f *Rate) Set(text string) error {
 	count, unit, _ := strings.Cut(text, "/")
 	n, err := strconv.ParseFloat(count, 64)
 	rate := n / map[string]float64{"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[unit]
-	if *f = Rate(rate); err != nil || !(rate > 0) || math.IsInf(rate, 0) {
+	*f = Rate(rate)
+	if err != nil || !(rate > 0) || math.IsInf(rate, 0) {
 		return errors.New("give a rate above 0, such as 20 (a second), 600/m or 100/h")
 	}
 	return nil
@@ -154,7 +156,8 @@ func (f *Share) Set(text string) error {
 	if isPercent {
 		share /= 100
 	}
-	if *f = Share(share); err != nil || !(share >= 0 && share <= 1) {
+	*f = Share(share)
+	if err != nil || !(share >= 0 && share <= 1) {
 		return errors.New("give a share from 0% to 100%, or from 0 to 1")
 	}
 	return nil

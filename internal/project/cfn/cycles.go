@@ -58,7 +58,8 @@ func (s *stack) references(n *node, visit func(at Position, name string)) {
 		visit(n.Position, first.plain())
 	case "Fn::Sub":
 		for _, variable := range subVariable.FindAllString(first.plain(), -1) {
-			if variable = variable[2 : len(variable)-1]; len(argument.items) < 2 || argument.items[1].find(variable) == nil {
+			variable = variable[2 : len(variable)-1]
+			if len(argument.items) < 2 || argument.items[1].find(variable) == nil {
 				visit(n.Position, variable)
 			}
 		}

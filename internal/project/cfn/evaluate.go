@@ -75,7 +75,8 @@ func (s *stack) evalDeep(n *node, fill func(*Error) *node) (*node, error) {
 
 // spend limits the total size of what intrinsics produce, since each can double its input.
 func (l *loader) spend(at Position, bytes int) error {
-	if l.spent += bytes; l.spent > maxExpanded {
+	l.spent += bytes
+	if l.spent > maxExpanded {
 		return at.errorf("intrinsic functions expand this template past %d MiB", maxExpanded>>20)
 	}
 	return nil

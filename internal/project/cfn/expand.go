@@ -127,7 +127,8 @@ func (s *stack) include(transform member, depth int, including []string) (*node,
 		return nil, &Error{transform.Position, "AWS::Include of " + location + ", which is not a local file; give its Location as a path", true}
 	}
 	file := beside(transform.File, location)
-	if including = append(slices.Clip(including), transform.File); slices.Contains(including, file) || len(including) > maxNesting {
+	including = append(slices.Clip(including), transform.File)
+	if slices.Contains(including, file) || len(including) > maxNesting {
 		return nil, transform.errorf("circular reference: %s includes itself", file)
 	}
 	content, err := s.parseNamed(transform.Position, file)
@@ -141,7 +142,8 @@ func isRemote(location string) bool { return strings.Contains(location, "://") }
 
 // beside returns what path means when it is written in file.
 func beside(file, path string) string {
-	if path = strings.ReplaceAll(path, `\`, "/"); filepath.IsAbs(path) {
+	path = strings.ReplaceAll(path, `\`, "/")
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(file), path)
@@ -210,7 +212,8 @@ func (s *stack) substitute(n *node, identifier, text string) *node {
 		return n.Position.text(text)
 	}
 	replace := func(in string) string {
-		if s.fail(s.spend(n.Position, nodeSize+len(in)+len(text)*strings.Count(in, "{"+identifier+"}"))); s.err != nil {
+		s.fail(s.spend(n.Position, nodeSize+len(in)+len(text)*strings.Count(in, "{"+identifier+"}")))
+		if s.err != nil {
 			return in
 		}
 		if strings.Contains(in, "&{") {

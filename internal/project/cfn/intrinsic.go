@@ -140,7 +140,8 @@ func (s *stack) holds(condition *node) (bool, error) {
 
 func (s *stack) evalBool(at Position, n *node) (bool, error) {
 	text, err := s.evalText(n)
-	if text = strings.ToLower(text); err == nil && text != "true" && text != "false" {
+	text = strings.ToLower(text)
+	if err == nil && text != "true" && text != "false" {
 		err = at.errorf("want true or false here, not %.80q", text)
 	}
 	return text == "true", err

@@ -63,7 +63,8 @@ func Load(options project.Options, paths ...string) (*project.Project, error) {
 		l.readQueues, l.readQueuePolicies, l.readTopics, l.readFunctions, l.readMappings, l.readServices, l.readPermissions,
 		l.readEnvVars, l.noteSkippedProducers, l.checkOptions,
 	} {
-		if step(); l.err != nil {
+		step()
+		if l.err != nil {
 			return nil, project.WithFiles(l.err, l.Files)
 		}
 	}

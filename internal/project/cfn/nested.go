@@ -56,7 +56,8 @@ func (r *resource) nestedStack() *stack {
 	if err == nil && !hasResources(root) && !s.outermost().synthesized { // the CDK's may be empty
 		err = r.errorf("%s has no Resources section, so it is not a template", file)
 	}
-	if s.fail(err); s.err != nil {
+	s.fail(err)
+	if s.err != nil {
 		return nil
 	}
 	child := s.addStack(file, s.name+"-"+r.shortID()+"-"+strings.ToUpper(s.stableID(r.id)[:6]), root)

@@ -180,7 +180,8 @@ func invisibleCharacter(data []byte, line int) (hint string) {
 
 func (p *yamlParser) convert(y *yaml.Node, depth int) (n *node, err error) {
 	at := Position{p.path, y.Line}
-	if p.size += nodeSize + len(y.Value); p.size > maxExpanded {
+	p.size += nodeSize + len(y.Value)
+	if p.size > maxExpanded {
 		return nil, at.errorf("YAML aliases expand this template past %d MiB", maxExpanded>>20)
 	}
 	if depth > maxDepth {

@@ -109,7 +109,8 @@ func (l *loader) givePolicies(roles map[string]*grants, everyone grants) {
 				statements[i] = l.polled.localize(statement)
 			}
 			text := f.object().with("Statement", f.list(statements...)).json()
-			if l.fail(l.spend(f.Position, len(text))); l.err != nil {
+			l.fail(l.spend(f.Position, len(text)))
+			if l.err != nil {
 				return
 			}
 			if _, err := policy.Parse(text); err != nil {

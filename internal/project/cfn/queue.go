@@ -145,7 +145,8 @@ func queuePolicy(v value) string {
 			complete = false
 			return e.text(placeholder)
 		})
-		if v.ok(err); key == "Statement" && n.is(objectKind) && !complete {
+		v.ok(err)
+		if key == "Statement" && n.is(objectKind) && !complete {
 			n = n.list(n)
 		}
 		document.with(key, n)

@@ -21,7 +21,8 @@ func (s *stack) expandSAM() {
 		}
 		r.properties().child(r.Position, "", globals).named("Globals.Function").only(propertiesOf[samFunctionType])
 		r.props = merge(inherited(globals, r.node.get("IgnoreGlobals")), r.props)
-		if s.fail(s.spend(r.Position, len(globals.json()))); s.err != nil {
+		s.fail(s.spend(r.Position, len(globals.json())))
+		if s.err != nil {
 			return
 		}
 		if created, err := r.created(); created || err != nil { // an unresolved condition is reported if a mapping needs it

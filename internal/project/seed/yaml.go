@@ -31,7 +31,8 @@ func (r *reader) fail(at *yaml.Node, format string, args ...any) {
 }
 
 func (r *reader) spend(at *yaml.Node, bytes int) {
-	if r.size += bytes + 1; r.size > MaxSize {
+	r.size += bytes + 1
+	if r.size > MaxSize {
 		r.fail(at, "aliases expand the file past %d MiB", MaxSize>>20)
 	}
 }
@@ -109,7 +110,8 @@ func (r *reader) members(n *yaml.Node, what string) iter.Seq2[*yaml.Node, *yaml.
 // appendJSON keeps every digit of a number, and leaves a date as text.
 func (r *reader) appendJSON(b []byte, n *yaml.Node, depth int) []byte {
 	n = target(n)
-	if r.spend(n, len(n.Value)); depth > maxDepth {
+	r.spend(n, len(n.Value))
+	if depth > maxDepth {
 		r.fail(n, "this is nested more than %d deep", maxDepth)
 	}
 	separate := func() {

@@ -28,7 +28,8 @@ func give(p *project.Project, code map[string]string) (map[*project.Function]boo
 			if given[f] && f.LogicalID != name { // the whole logical id is the more exact
 				continue
 			}
-			if Replace(f, code[name]); f.Source.Kind == project.NoSource {
+			Replace(f, code[name])
+			if f.Source.Kind == project.NoSource {
 				return nil, fmt.Errorf("--code %s: %s", name, f.Source.Reason)
 			}
 			given[f] = true

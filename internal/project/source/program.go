@@ -91,7 +91,8 @@ func (p *program) record(node ast.Node) bool {
 	}
 	switch n := node.(type) {
 	case *ast.FuncDecl:
-		if add(n.Name, n); n.Name.Name == "init" && n.Recv == nil {
+		add(n.Name, n)
+		if n.Name.Name == "init" && n.Recv == nil {
 			p.inits = append(p.inits, n)
 		}
 	case *ast.Field:
@@ -144,7 +145,8 @@ func (p *program) reachable(roots ...ast.Node) []ast.Node {
 			case *types.TypeName:
 				if named, ok := object.Type().(*types.Named); ok && !seen[object] {
 					for method := range named.Methods() {
-						if methods[method.Name()] = append(methods[method.Name()], method); called[method.Name()] {
+						methods[method.Name()] = append(methods[method.Name()], method)
+						if called[method.Name()] {
 							use(method)
 						}
 					}

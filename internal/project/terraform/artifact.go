@@ -70,7 +70,8 @@ func (l *loader) readArtifacts() {
 // readLayers returns those of a function's layers whose content is a folder or a zip that exists.
 func (f *function) readLayers(paths map[string]string) (layers project.Layers) {
 	items := f.list(f.setting("Layers", f.Get("layers")))
-	if f.noteFault("the layers"); len(items) > len(layers) {
+	f.noteFault("the layers")
+	if len(items) > len(layers) {
 		f.refuse(f.Get("layers").Position(), "it has %d layers, and AWS allows %d", len(items), len(layers))
 		f.failOnFault()
 		return layers

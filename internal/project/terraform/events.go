@@ -76,7 +76,8 @@ func (l *loader) readRules() {
 			r.skip("an earlier rule on its bus has the same name")
 			continue
 		}
-		if rules[key] = nil; r.skipOnFault() {
+		rules[key] = nil
+		if r.skipOnFault() {
 			continue
 		}
 		if !buses[bus] {
@@ -134,7 +135,8 @@ func (r *reader) readTarget(buses map[string]bool) sluice.Target {
 		t.Role = "arn:" + arn.Partition(r.l.options.Region) + ":iam::" + r.l.options.Account + ":role/" + cmp.Or(lastPart(stored(r.Get("role_arn"))), r.ShortName())
 	}
 	paths, err := transformer.Get("input_paths").Map()
-	if r.check(err); len(paths) > 0 {
+	r.check(err)
+	if len(paths) > 0 {
 		t.InputPaths = map[string]string{}
 	}
 	for name, path := range paths {

@@ -97,7 +97,8 @@ func Load(options project.Options, path string) (*project.Project, error) {
 		l.readEnvironments, l.readArtifacts, l.readPermissions,
 		l.noteSkippedProducers, l.noteOtherTypes, l.checkParameters, l.checkNotEmpty,
 	} {
-		if step(); l.err != nil {
+		step()
+		if l.err != nil {
 			return nil, project.WithFiles(l.err, config.Files())
 		}
 	}

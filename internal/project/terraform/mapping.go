@@ -42,7 +42,8 @@ func (l *loader) readMappings() {
 			continue
 		}
 		q, c := r.queueAt(r.setting("EventSourceArn", r.Get("event_source_arn"))), r.readMapping()
-		if r.failOnFault(); l.err != nil {
+		r.failOnFault()
+		if l.err != nil {
 			return
 		}
 		f.fail(f.missed)

@@ -78,7 +78,8 @@ func (l *loader) fedQueues() map[string]bool {
 		consumes[[2]string{m.FunctionName(), m.Queue}] = true
 	}
 	for _, f := range l.Functions {
-		if add(f.DeadLetterTarget); f.Async != nil {
+		add(f.DeadLetterTarget)
+		if f.Async != nil {
 			add(f.Async.OnSuccess, f.Async.OnFailure)
 		}
 		for _, value := range f.Environment {

@@ -173,7 +173,8 @@ func (s *Service) BatchGetItem(call *Call, in *BatchGetItemInput) (*BatchGetItem
 				if !named.add(at) {
 					return nil, errDuplicateKeys
 				}
-				if bytes += at.table.get(at.position).bytes(); bytes > maxBatchGetBytes {
+				bytes += at.table.get(at.position).bytes()
+				if bytes > maxBatchGetBytes {
 					left = append(left, key)
 				} else if item := at.read(&m, request.ConsistentRead); item != nil {
 					items = append(items, projections[i].Apply(item))
@@ -181,7 +182,8 @@ func (s *Service) BatchGetItem(call *Call, in *BatchGetItemInput) (*BatchGetItem
 			}
 			// AWS returns the items in no particular order, so a handler must not count on that of its keys.
 			slices.Reverse(items)
-			if out.Responses[table], request.Keys = items, left; left != nil {
+			out.Responses[table], request.Keys = items, left
+			if left != nil {
 				out.UnprocessedKeys[table] = request
 			}
 		}
@@ -196,7 +198,8 @@ func (in *BatchGetItemInput) parse() (tables []string, projections []expr.Projec
 	total := 0
 	for table, request := range in.RequestItems {
 		path := "RequestItems." + table + ".member.Keys"
-		if total += len(request.Keys); len(request.Keys) == 0 {
+		total += len(request.Keys)
+		if len(request.Keys) == 0 {
 			v.add("Value", path, "have length greater than or equal to 1")
 		} else if len(request.Keys) > maxBatchGets {
 			v.add("Value", path, fmt.Sprint("have length less than or equal to ", maxBatchGets))

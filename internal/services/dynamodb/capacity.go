@@ -117,7 +117,8 @@ func (x *index) writeUnits(before, after *record) float64 {
 
 func (m *meter) add(t *table, x *index, amount Capacity) {
 	c := m.of(t)
-	switch c.Capacity = c.plus(amount); {
+	c.Capacity = c.plus(amount)
+	switch {
 	case c.Table == nil:
 	case x == t.primary:
 		*c.Table = c.Table.plus(amount)

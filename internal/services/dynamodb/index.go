@@ -111,7 +111,8 @@ const hashSize = 4
 func (x *index) prefix(item attr.Item, n int) []byte {
 	position := make([]byte, hashSize, 64)
 	for i, a := range x.key[:n] {
-		if position = item.Get(a.name).AppendKey(position); i == x.partition-1 {
+		position = item.Get(a.name).AppendKey(position)
+		if i == x.partition-1 {
 			binary.BigEndian.PutUint32(position, crc32.ChecksumIEEE(position[hashSize:]))
 		}
 	}

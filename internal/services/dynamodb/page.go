@@ -98,7 +98,8 @@ func (s *Service) openIndex(call *Call, r *pageReader) (err error) {
 	if r.table, err = s.open(call, *r.TableName, Access{Index: name}); err != nil {
 		return err
 	}
-	if r.index = r.table.primary; name != "" {
+	r.index = r.table.primary
+	if name != "" {
 		r.index = r.table.index(name)
 	}
 	switch {
@@ -156,13 +157,15 @@ func (r *pageReader) read(s span, backward bool) *PageOutput {
 			item = r.index.view(e.record)
 		}
 		if r.passes(item, e.record) {
-			if out.Count++; out.Items != nil {
+			out.Count++
+			if out.Items != nil {
 				out.Items = append(out.Items, r.projection.Apply(item))
 			}
 		}
 		out.ScannedCount++
 		// Like AWS, it does not look ahead, so a full page is followed by another, which may be empty.
-		if bytes += r.index.sizeOf(e.record); bytes >= maxPageBytes || r.Limit != nil && out.ScannedCount == *r.Limit {
+		bytes += r.index.sizeOf(e.record)
+		if bytes >= maxPageBytes || r.Limit != nil && out.ScannedCount == *r.Limit {
 			out.LastEvaluatedKey = e.item.Pick(r.index.keyNames)
 			break
 		}

@@ -53,7 +53,8 @@ func (s *Service) Query(call *Call, in *QueryInput) (*PageOutput, error) {
 
 func (in *QueryInput) parse() (*pageReader, keyConditions, error) {
 	var v violations
-	if in.check(&v); in.Limit != nil && *in.Limit < 1 {
+	in.check(&v)
+	if in.Limit != nil && *in.Limit < 1 {
 		v.add("Value", "Limit", "have value greater than or equal to 1")
 	}
 	if err := cmp.Or(checkTableName(in.TableName), v.err()); err != nil {

@@ -74,7 +74,8 @@ func (s *Service) locked(call func() error) (wrote bool, err error) {
 	s.now = s.options.Clock.Now()
 	s.removeExpired()
 	s.forgetTokens()
-	if err = call(); len(s.changes) == 0 {
+	err = call()
+	if len(s.changes) == 0 {
 		return false, err
 	}
 	s.options.Store.PutDocuments(s.changes)

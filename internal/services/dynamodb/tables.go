@@ -194,7 +194,8 @@ type ListTablesOutput struct {
 func (s *Service) ListTables(call *Call, in *ListTablesInput) (*ListTablesOutput, error) {
 	limit := 100
 	var v violations
-	if v.between("limit", in.Limit, 1, limit); in.Limit != nil {
+	v.between("limit", in.Limit, 1, limit)
+	if in.Limit != nil {
 		limit = *in.Limit
 	}
 	if in.ExclusiveStartTableName != "" {

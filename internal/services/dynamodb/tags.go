@@ -28,7 +28,8 @@ func checkTags(tags []Tag) error {
 	}
 	keys := make([]string, len(tags))
 	for i, tag := range tags {
-		switch keys[i] = tag.Key; {
+		keys[i] = tag.Key
+		switch {
 		case tag.Key == "" || utf8.RuneCountInString(tag.Key) > maxTagKeyLength || strings.ContainsFunc(tag.Key, notInTag):
 			return refusal("The Tag Key provided is invalid, Key: %s", tag.Key)
 		case utf8.RuneCountInString(tag.Value) > maxTagValueLength || strings.ContainsFunc(tag.Value, notInTag):

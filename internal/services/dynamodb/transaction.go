@@ -138,7 +138,8 @@ func (in *TransactWriteItemsInput) parse() ([]*write, error) {
 	if token := in.ClientRequestToken; token != nil {
 		v.length("clientRequestToken", *token, len(*token), 1, maxTokenLength)
 	}
-	if v.transactItems(in.TransactItems != nil, len(in.TransactItems)); v != nil {
+	v.transactItems(in.TransactItems != nil, len(in.TransactItems))
+	if v != nil {
 		return nil, v.err()
 	}
 	writes := make([]*write, len(in.TransactItems))

@@ -74,7 +74,8 @@ type TimeToLiveSpecification struct {
 // UpdateTimeToLive turns TTL on or off, at once.
 func (s *Service) UpdateTimeToLive(call *Call, table *string, to *TimeToLiveSpecification) error {
 	var v violations
-	if v.table("tableName", table); v.required("timeToLiveSpecification", to != nil) {
+	v.table("tableName", table)
+	if v.required("timeToLiveSpecification", to != nil) {
 		v.required("timeToLiveSpecification.enabled", to.Enabled != nil)
 		v.length("timeToLiveSpecification.attributeName", to.AttributeName, len(to.AttributeName), 1, maxNameLength)
 	}

@@ -46,7 +46,8 @@ func (s *scanner) enclosed(closing string) (condition, error) {
 		if err != nil {
 			return nil, err
 		}
-		if together = append(together, next); s.take("&&") {
+		together = append(together, next)
+		if s.take("&&") {
 			continue
 		}
 		alternatives, together = append(alternatives, allOf(together)), nil

@@ -117,7 +117,8 @@ func (s *Store) trim() {
 		from, size := s.lines[n].stream, len(s.lines[n].text)
 		g := from.group
 		g.Bytes, s.size = g.Bytes-size, s.size-eventSize-size
-		if from.lines--; from.lines == 0 {
+		from.lines--
+		if from.lines == 0 {
 			delete(g.streams, from.Name)
 		}
 		if len(g.streams) == 0 && len(s.groups) > maxGroups {

@@ -59,7 +59,8 @@ func (s *Summary) Percentile(p float64) float64 {
 	rank := int64(math.Ceil(p * float64(s.Count) / 100))
 	if rank < s.Count {
 		for _, b := range s.bins {
-			if rank -= b.count; rank <= 0 {
+			rank -= b.count
+			if rank <= 0 {
 				return max(s.Min, math.Float64frombits(uint64(b.key)<<droppedBits))
 			}
 		}

@@ -142,7 +142,8 @@ func Search[T any](values iter.Seq[T], limit int, keep func(T) bool, stop func()
 	const stopInterval = 16 // values, since stop reads a clock
 	scanned := 0
 	for value := range values {
-		if scanned++; scanned%stopInterval == 0 && stop != nil && stop() {
+		scanned++
+		if scanned%stopInterval == 0 && stop != nil && stop() {
 			return page, last, true
 		}
 		if keep(value) {

@@ -144,7 +144,8 @@ func (c *call) apply(f function.Function) *Value {
 		return invalid(c.where, "%s: %v", c.name, err)
 	}
 	v := fromCty(c.at, result)
-	if (&exporter{budget: &c.config.budget}).export(v); c.config.budget.spent == maxExpanded {
+	(&exporter{budget: &c.config.budget}).export(v)
+	if c.config.budget.spent == maxExpanded {
 		return tooLarge(c.where)
 	}
 	if v.kind == kindString {

@@ -72,7 +72,8 @@ func (j *jsonFile) variableArgument(name string, value hcl.Expression) hclsyntax
 		return literal
 	}
 	constraint, diagnostics := hclsyntax.ParseExpression([]byte(keyword(literal)), j.path, value.Range().Start)
-	if j.check(diagnostics); j.err != nil {
+	j.check(diagnostics)
+	if j.err != nil {
 		return literal
 	}
 	return constraint
@@ -159,7 +160,8 @@ func (j *jsonFile) expression(value hcl.Expression, templates bool) hclsyntax.Ex
 	literal, _ := value.Value(nil)
 	if templates && literal.Type() == cty.String {
 		template, diagnostics := hclsyntax.ParseTemplate([]byte(literal.AsString()), j.path, value.Range().Start)
-		if j.check(diagnostics); j.err == nil {
+		j.check(diagnostics)
+		if j.err == nil {
 			return template
 		}
 	}

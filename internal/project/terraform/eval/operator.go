@@ -35,7 +35,8 @@ func (s *scope) binary(e *hclsyntax.BinaryOpExpr) *Value {
 		decides := func(v *Value) bool {
 			return v.kind == kindBool && v.primitive.True() == (e.Op == hclsyntax.OpLogicalOr)
 		}
-		if left = left.require(kindBool); decides(left) || left.kind == kindInvalid {
+		left = left.require(kindBool)
+		if decides(left) || left.kind == kindInvalid {
 			return left
 		}
 		right := s.eval(e.RHS).require(kindBool)

@@ -46,7 +46,8 @@ func setIfGiven(parent *Value, key string, v *Value) {
 
 func (b *policyBuilder) fail(err error) {
 	if e, ok := errors.AsType[*Error](err); ok && b.failed == nil {
-		if b.failed = failure(e); e.Parameter != "" || e.Module != "" {
+		b.failed = failure(e)
+		if e.Parameter != "" || e.Module != "" {
 			b.failed.kind = kindUnknown
 		}
 	}

@@ -50,7 +50,8 @@ func (c *Config) loadSource(s *source) *Error {
 	from, depth := Position{File: s.dir}, 0
 	for caller := s.parent; caller != nil; caller = caller.parent {
 		from = position(s.call.at)
-		if depth++; caller.dir == s.dir || depth > maxNesting {
+		depth++
+		if caller.dir == s.dir || depth > maxNesting {
 			return errorf(from, "cycle: the module in %s calls itself", s.dir)
 		}
 	}

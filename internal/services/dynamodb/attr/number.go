@@ -49,7 +49,8 @@ func Number(text string) Value {
 func splitNumber(text string) (negative bool, digits string, point int64, ok bool) {
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		var err error // an exponent out of range becomes the nearest in range, which is still too far
-		if point, err = strconv.ParseInt(text[i+1:], 10, 32); errors.Is(err, strconv.ErrSyntax) {
+		point, err = strconv.ParseInt(text[i+1:], 10, 32)
+		if errors.Is(err, strconv.ErrSyntax) {
 			return false, "", 0, false
 		}
 		text = text[:i]

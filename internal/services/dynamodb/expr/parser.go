@@ -148,7 +148,8 @@ func (p *Parser) parse(parameter string, text *string, grammar func()) {
 		p.complain("Expression size has exceeded the maximum allowed size; expression size: %d", len(*text))
 	default:
 		p.advance()
-		if grammar(); p.token != "" {
+		grammar()
+		if p.token != "" {
 			p.fail()
 		}
 	}

@@ -67,7 +67,8 @@ func (u Update) Apply(item attr.Item) (attr.Item, error) {
 		if values[i], err = action.result(item); err != nil {
 			return nil, err
 		}
-		if written += values[i].Size(); written > attr.MaxItemSize { // before more is built
+		written += values[i].Size()
+		if written > attr.MaxItemSize { // before more is built
 			return nil, errTooLarge
 		}
 	}
