@@ -25,6 +25,13 @@ func TopicStandIn(at Position, name string) *Topic {
 	return &Topic{Origin: Origin{At: at}, Name: name, Attributes: map[string]string{"FifoTopic": fifo}}
 }
 
+// OpenPolicy returns a policy that lets any topic, bucket or rule call an action, such as
+// sqs:SendMessage. It takes the place of a policy that the project does not show.
+func OpenPolicy(action string) string {
+	return `{"Statement":[{"Effect":"Allow","Action":"` + action + `","Resource":"*",` +
+		`"Principal":{"Service":["events.amazonaws.com","s3.amazonaws.com","sns.amazonaws.com"]}}]}`
+}
+
 // RaiseVisibility makes the visibility timeout of a stand-in at least advised.
 func (q *Queue) RaiseVisibility(advised time.Duration) {
 	has, _ := strconv.Atoi(q.Attributes["VisibilityTimeout"])

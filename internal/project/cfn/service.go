@@ -201,8 +201,7 @@ func (l *loader) destination(v value) string {
 // openStandIn lets topics, buckets and rules send to a stand-in, since the real one's policy is not in the template.
 func openStandIn(o project.Origin, attributes map[string]string, action string) {
 	if o.LogicalID == "" && attributes["Policy"] == "" {
-		attributes["Policy"] = `{"Statement":[{"Effect":"Allow","Principal":{"Service":["sns.amazonaws.com","s3.amazonaws.com","events.amazonaws.com"]},` +
-			`"Action":"` + action + `","Resource":"*"}]}`
+		attributes["Policy"] = project.OpenPolicy(action)
 	}
 }
 

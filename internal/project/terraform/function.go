@@ -132,6 +132,9 @@ func (r *reader) destination(v *eval.Value) string {
 	case text == "":
 	case a.Service == "sns":
 		if t := r.topicAt(v); t != nil {
+			if t.LogicalID == "" { // the real policy of a stand-in is not in the configuration
+				t.Attributes["Policy"] = project.OpenPolicy("sns:Publish")
+			}
 			return r.l.arn("sns", t.Name)
 		}
 	case a.Service == "lambda":

@@ -92,7 +92,8 @@ func Load(options project.Options, path string) (*project.Project, error) {
 		names: map[[2]string]*reader{}, replaced: map[[2]string]string{}, read: map[string]bool{}, noted: map[project.Note]bool{},
 	}
 	for _, step := range []func(){
-		l.readQueues, l.readTopics, l.readFunctions, l.readMappings, l.checkModules, l.readSubscriptions, l.readQueuePolicies,
+		l.readQueues, l.readTopics, l.readFunctions, l.readMappings, l.checkModules, l.readSubscriptions,
+		l.readQueuePolicies, l.readTopicPolicies,
 		l.readTables, l.readBuckets, l.readParameters, l.readSecrets, l.readRules,
 		l.readEnvironments, l.readArtifacts, l.readPermissions,
 		l.noteSkippedProducers, l.noteOtherTypes, l.checkParameters, l.checkNotEmpty,

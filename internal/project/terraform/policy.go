@@ -109,10 +109,6 @@ func principals(v *eval.Value) map[string][]string {
 	return found
 }
 
-// openPolicy takes the place of a queue's policy that is not known.
-const openPolicy = `{"Statement":[{"Effect":"Allow","Action":"sqs:SendMessage","Resource":"*",` +
-	`"Principal":{"Service":["events.amazonaws.com","s3.amazonaws.com","sns.amazonaws.com"]}}]}`
-
 func (l *loader) readQueuePolicies() {
 	from := map[*project.Queue]*reader{}
 	for _, r := range l.optional("aws_sqs_queue_policy") {
@@ -131,9 +127,37 @@ func (l *loader) readQueuePolicies() {
 
 // readQueuePolicy reads the argument policy, of a queue or of a resource of its own.
 func (r *reader) readQueuePolicy(q *project.Queue) {
+	if text := r.resourcePolicy(q.Name, "sqs:SendMessage"); text != "" {
+		q.Attributes["Policy"], q.Settings["Policy"] = text, project.Position(r.Get("policy").Position())
+	}
+}
+
+// readTopicPolicies gives topics their policies, without which no bucket or rule can publish to them.
+func (l *loader) readTopicPolicies() {
+	read := func(r *reader, t *project.Topic) {
+		if t == nil || t.LogicalID == "" { // the topic is not in the configuration
+			return
+		}
+		if text := r.resourcePolicy(t.Name, "sns:Publish"); text != "" {
+			t.Attributes["Policy"], t.Settings["Policy"] = text, project.Position(r.Get("policy").Position())
+		}
+	}
+	for _, t := range l.Topics {
+		read(l.names[[2]string{"aws_sns_topic", t.Name}], t)
+	}
+	for _, r := range l.optional("aws_sns_topic_policy") {
+		if name := r.localName("aws_sns_topic", r.Get("arn")); !r.skipOnFault() {
+			read(r, l.topics[name])
+		}
+	}
+}
+
+// resourcePolicy returns the argument policy of the queue or topic with a name, or "" if it is
+// not set. A policy that cannot be read is replaced by one that allows the action.
+func (r *reader) resourcePolicy(name, action string) string {
 	v := r.Get("policy")
 	if v.Document().IsNull() {
-		return
+		return ""
 	}
 	text := stored(v)
 	if text == "" || v.Unknown() != nil {
@@ -143,10 +167,10 @@ func (r *reader) readQueuePolicy(q *project.Queue) {
 		}
 	}
 	if fault := r.takeFault(); fault != nil {
-		r.l.note(fault.Position, "any topic, bucket or rule may send to %s here, because its policy cannot be read: %s", q.Name, fault.Message)
-		text = openPolicy
+		r.l.note(fault.Position, "any topic, bucket or rule may send to %s here, because its policy cannot be read: %s", name, fault.Message)
+		return project.OpenPolicy(action)
 	}
-	q.Attributes["Policy"], q.Settings["Policy"] = r.l.localize(text), project.Position(v.Position())
+	return r.l.localize(text)
 }
 
 var (

@@ -141,7 +141,7 @@ func (r *reader) queueNamedBy(v *eval.Value) *project.Queue {
 	}
 	q := project.QueueStandIn(project.Position(v.Position()), name)
 	q.Language, q.Settings = project.Terraform, map[string]project.Position{}
-	q.Attributes["Policy"] = openPolicy
+	q.Attributes["Policy"] = project.OpenPolicy("sqs:SendMessage")
 	l.addQueue(q)
 	l.note(v.Position(), "the queue %s is not in the configuration, so a local one stands in for it", name)
 	return q

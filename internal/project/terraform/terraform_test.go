@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/base/policy"
 	"github.com/sluice/sluice/internal/project"
 	"github.com/sluice/sluice/internal/project/terraform"
+	"github.com/sluice/sluice/queue"
 )
 
 const account = "000000000000"
@@ -220,6 +221,41 @@ resource "aws_sns_topic_subscription" "ours" {
 	equal(t, []string{p.Queues[2].Attributes["VisibilityTimeout"], p.Mappings[0].Function}, []string{"360", "work:live"})
 	equal(t, len(p.Subscriptions), 2)
 	wantNotes(t, p, "the queue theirs is not", "the topic news is not", "the topic topic")
+}
+
+func TestATopicPolicyDecidesWhetherABucketMayPublish(t *testing.T) {
+	p := load(t, `locals {
+  policy = jsonencode({ Statement = { Effect = "Allow", Principal = { Service = "s3.amazonaws.com" }, Action = "SNS:Publish", Resource = "*" } })
+}
+resource "aws_sns_topic" "closed" { name = "closed" }
+resource "aws_sns_topic" "inline" {
+  name   = "inline"
+  policy = local.policy
+}
+resource "aws_sns_topic" "attached" { name = "attached" }
+resource "aws_sns_topic_policy" "attached" {
+  arn    = aws_sns_topic.attached.arn
+  policy = local.policy
+}
+resource "aws_s3_bucket" "uploads" { bucket = "uploads" }
+resource "aws_s3_bucket_notification" "uploads" {
+  bucket = aws_s3_bucket.uploads.id
+  topic {
+    topic_arn = "arn:aws:sns:us-east-1:123456789012:theirs"
+    events    = ["s3:ObjectCreated:*"]
+  }
+}`, project.Options{})
+	server, err := project.DryRun("us-east-1", account, p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+
+	admitted := map[string]bool{}
+	for _, topic := range server.Topics().All() {
+		admitted[topic.ID().Name] = topic.Admit(queue.Caller{Service: "s3.amazonaws.com"}, "Publish") == nil
+	}
+	equal(t, admitted, map[string]bool{"closed": false, "inline": true, "attached": true, "theirs": true})
 }
 
 func TestATopicNeedsAQueuePolicy(t *testing.T) {
