@@ -26,8 +26,8 @@ type Config struct {
 	// MaxReceiveCount gives the queue the dead-letter queue NAME-dlq. To give that
 	// a handler or settings of its own, create it first.
 	MaxReceiveCount int
-	// Attributes are the queue's others, as CreateQueue takes them. They override
-	// the two fields above.
+	// Attributes are the queue's other settings, as CreateQueue takes them. They
+	// override the two fields above.
 	Attributes map[string]string
 
 	Timeout             time.Duration // 3 seconds
@@ -160,8 +160,8 @@ func (q *Queue) DLQ() *Queue {
 // Send sends a message and returns its id. The message is a body as a string or a
 // []byte, a whole [sluice.Message], or any other value, which is sent as JSON.
 //
-// On a FIFO queue, a message without them is given the group "default" and, unless
-// the queue deduplicates by content, a deduplication id of its own.
+// On a FIFO queue, a message with no group gets the group "default". One with no
+// deduplication id gets a new one, unless the queue deduplicates by content.
 func (q *Queue) Send(message any) (id string) {
 	s, settings := q.server, q.queue.Settings()
 	s.t.Helper()

@@ -18,8 +18,8 @@ import (
 	"github.com/sluice/sluice/internal/explore"
 )
 
-// Server is one test's SQS, SNS and Lambda. Its methods fail the test instead of
-// returning errors.
+// Server is one test's SQS, SNS and Lambda, with the other services that handlers call.
+// Its methods fail the test instead of returning errors.
 //
 // Mappings start to poll at a Drain or an Advance, and stop at the end of a Drain.
 // So messages that are sent beforehand always form the same batches.

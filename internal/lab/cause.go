@@ -23,9 +23,9 @@ const (
 	FunctionTimeout
 	OwnFailure
 	PoisonInBatch  // a poison message failed the whole batch
-	FailureInBatch // another healthy message did
-	BehindPoison   // in its FIFO group
-	BehindFailure  // in its FIFO group, behind a healthy message that failed
+	FailureInBatch // another healthy message failed the whole batch
+	BehindPoison   // it was behind a poison message in its FIFO group
+	BehindFailure  // it was behind a healthy message that failed in its FIFO group
 	Retention
 
 	numCauses
@@ -57,7 +57,7 @@ type receives struct {
 	deadLetteredAt time.Duration
 }
 
-// observeReceives takes the next event.
+// observeReceives updates the receives of the messages in a journal event.
 func (s *simulation) observeReceives(e journal.Event) {
 	if e.Kind != journal.Received && e.Kind != journal.Throttled && e.Kind != journal.DeleteMissed && e.Kind != journal.DeadLettered {
 		return
@@ -88,8 +88,8 @@ func (r *receives) blame(m journal.Message, cause Cause) {
 	}
 }
 
-// blameStart takes an invocation that is starting. If it fits in the visibility timeout,
-// then only the time that its messages have already waited can make that run out.
+// blameStart blames the visibility timeout for an invocation that will outlast it. If the
+// invocation is shorter, the timeout can run out only because its messages have already waited.
 func (s *simulation) blameStart(in *invocation) {
 	if s.Latency+in.InitDuration+in.Duration+s.Latency < s.settings.Time(Visibility) {
 		return
@@ -99,7 +99,7 @@ func (s *simulation) blameStart(in *invocation) {
 	}
 }
 
-// blameEnd takes an invocation that has ended.
+// blameEnd sets the cause for each message that a finished invocation has failed.
 func (s *simulation) blameEnd(in *invocation) {
 	for i, p := range in.parts {
 		switch a := &s.stats[p.index]; {

@@ -64,9 +64,9 @@ type messageStats struct {
 }
 
 // track starts tracking the next job.
-func (l *counters) track(messageID string) {
-	l.indexes[messageID] = len(l.stats)
-	l.stats = append(l.stats, messageStats{id: messageID})
+func (c *counters) track(messageID string) {
+	c.indexes[messageID] = len(c.stats)
+	c.stats = append(c.stats, messageStats{id: messageID})
 }
 
 // countInvocation counts an invocation that has just ended.

@@ -30,7 +30,7 @@ func (r *Result) recommend(longest time.Duration) Recommendation {
 			best = i
 		}
 	}
-	// A shorter timeout is no cure for a harm that it leaves as it is.
+	// If no cell reduces today's harm, recommend no change, even if another retries sooner.
 	if t := r.Today; t != nil && t.Index >= 0 && t.Harmed > 0 && t.isAsSafeAs(&r.Cells[best], longest) {
 		best = t.Index
 	}

@@ -16,7 +16,8 @@ type Today struct {
 }
 
 // aroundToday fills in the settings that a sweep leaves out, other than the timeouts.
-// Each keeps today's value. Two also get the usual cure for a harm that no timeout can prevent.
+// Each keeps today's value. ReportFailures and MaxConcurrency also get a second value
+// where that is the usual fix for failed batches or for throttles.
 func (e *Experiment) aroundToday(sweep Sweep) Sweep {
 	today := *e.Today
 	if len(sweep[ReportFailures]) == 0 && today[ReportFailures] == 0 && today[BatchSize] > 1 && e.FailureRate+e.PoisonRate > 0 {

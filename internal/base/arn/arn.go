@@ -37,5 +37,16 @@ func Partition(region string) string {
 	return "aws"
 }
 
+// DNSSuffix returns the domain of the service endpoints in a region.
+func DNSSuffix(region string) string {
+	switch Partition(region) {
+	case "aws-cn":
+		return "amazonaws.com.cn"
+	case "aws-eusc":
+		return "amazonaws.eu"
+	}
+	return "amazonaws.com"
+}
+
 // Name returns the name in the ARN of a queue or topic, which follows the last colon.
 func Name(s string) string { return s[strings.LastIndexByte(s, ':')+1:] }

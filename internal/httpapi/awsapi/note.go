@@ -105,7 +105,7 @@ const (
 	// maxUses bounds the memory of a handler that makes up resources. Past it, the
 	// set is cleared, and a use may be recorded twice.
 	maxUses = 10_000
-	// maxObjectGroups bounds the objects of a bucket that stand for all of a use.
+	// maxObjectGroups bounds the groups of objects that are recorded for one use of a bucket.
 	maxObjectGroups = 100
 )
 

@@ -114,7 +114,7 @@ func (rec *record) finish() {
 	rec.mux.options.Journal.Record(e)
 }
 
-// maxWord bounds the name of a service, an action or an error, which others choose.
+// maxWord bounds the name of a service, an action or an error, since those come from callers and emulators.
 const maxWord = 100
 
 func (rec *record) setAction(action string) {

@@ -172,7 +172,7 @@ var (
 	servicesByTarget = map[string]string{
 		"AmazonSQS": "sqs", "GraniteServiceVersion20100801": "monitoring", "Logs_20140328": "logs",
 		"DynamoDB_20120810": "dynamodb", "DynamoDBStreams_20120810": "dynamodb",
-		"AmazonSSM": "ssm", "AWSEvents": "events", // that of Secrets Manager is its signing name
+		"AmazonSSM": "ssm", "AWSEvents": "events", // Secrets Manager's target is already its signing name
 	}
 	servicesByVersion = map[string]string{
 		"2012-11-05": "sqs", "2010-03-31": "sns", "2010-08-01": "monitoring", "2011-06-15": "sts",
@@ -202,7 +202,7 @@ func (m *Mux) guessService(r *http.Request) string {
 			return service
 		}
 	}
-	return "sqs" // whose queue URLs are the only other paths
+	return "sqs" // the only paths left are those of queue URLs
 }
 
 // peekForm returns a request's Query parameters, and leaves its body to be read again.
@@ -212,7 +212,7 @@ func peekForm(r *http.Request) url.Values {
 }
 
 // PeekBody returns a request's body, or nil if it is very large, and leaves it to be
-// read again. Whoever does that meets any error again.
+// read again. A read error is left for that later reader to find.
 func PeekBody(r *http.Request) []byte {
 	if r.Body == nil || r.ContentLength > defaultMaxBody {
 		return nil

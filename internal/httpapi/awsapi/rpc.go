@@ -58,7 +58,7 @@ func encodeRPCError(p protocol, r *reply, f failure) {
 		f.members["__type"], f.members["message"] = f.Prefix+string(f.code), f.message
 		body = f.members
 	}
-	_ = p.encode(r, body) // which is plain data
+	_ = p.encode(r, body) // the body is plain data, so this cannot fail
 }
 
 // cborProtocol is Smithy's RPC v2, in which newer SDKs call CloudWatch.

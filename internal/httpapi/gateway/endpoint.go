@@ -51,7 +51,7 @@ func IsAWSEndpoint(host string) bool {
 }
 
 // parseEndpoint reads a canonical host. Most have the form [PREFIX.]SERVICE[.REGION].DOMAIN.
-// A service that it has never heard of is an endpoint too, so a new one cannot be reached.
+// An unknown service counts as an endpoint too, so that calls to a new one never reach AWS.
 func parseEndpoint(host string) (e endpoint, ok bool) {
 	i := slices.IndexFunc(awsDomains, func(domain string) bool { return strings.HasSuffix(host, domain) })
 	if i < 0 {

@@ -12,9 +12,8 @@ import (
 )
 
 // Configure changes the environment of a handler's process, so that its calls come to the
-// gateway. The function's own settings for a proxy and for trust are kept, behind sluice's:
-// none of them opens a way to AWS. Only reachesAWS does, for which AWS's endpoints are
-// ordinary hosts.
+// gateway. The function's own settings for a proxy and for trust still apply to the calls that the
+// gateway passes on. Calls to AWS's endpoints are passed on only if reachesAWS is set.
 func (g *Gateway) Configure(variables map[string]string, accessKey string, reachesAWS bool) error {
 	p, err := g.started()
 	if err != nil {

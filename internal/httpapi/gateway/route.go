@@ -19,7 +19,7 @@ import (
 	socks "golang.org/x/net/proxy"
 )
 
-// routeSettings are a function's wishes for the calls that sluice does not answer.
+// routeSettings are a function's settings for the calls that sluice does not answer.
 type routeSettings struct {
 	userProxy  httpproxy.Config
 	reachesAWS bool // AWS's endpoints are ordinary hosts

@@ -78,7 +78,7 @@ func isLoopback(host string) bool {
 func fixedStub(contentType string, body []byte) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
-		_, _ = w.Write(body) // the caller has gone
+		_, _ = w.Write(body) // fails only if the caller has gone
 	})
 }
 

@@ -65,7 +65,7 @@ func closeWrite(c net.Conn) error {
 	return c.Close()
 }
 
-// intercept plays the host at the end of a tunnel. It reports whether the proxy's server
+// intercept answers a tunnel in place of its host. It reports whether the proxy's server
 // has taken the connection.
 func (p *proxy) intercept(ctx context.Context, t *tunnel, host string) bool {
 	if _, err := io.WriteString(t, established); err != nil {

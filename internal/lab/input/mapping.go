@@ -27,7 +27,7 @@ type candidate struct {
 	diagnose.MappingSettings
 	// names are what --mapping may call it. The first two are its queue's and its function's.
 	names []string
-	// bare says that it is one that sluice made up for a piece of code.
+	// bare says that the target is only code, so sluice has made up the mapping.
 	bare bool
 	// standIn says that its queue is declared elsewhere, so that the queue's settings are made up.
 	standIn bool
@@ -124,7 +124,7 @@ func (r *Request) use(c candidate, where string) error {
 	if c.ReportFailures == eventsource.ReportOn {
 		r.today[lab.ReportFailures] = 1
 	}
-	if beats := r.Sweep[lab.Heartbeat].Values; len(beats) == 1 { // it is the handler's doing, so no setting shows it
+	if beats := r.Sweep[lab.Heartbeat].Values; len(beats) == 1 { // a heartbeat is in the handler's code, so only the flag can give it
 		r.today[lab.Heartbeat] = beats[0]
 	}
 	switch reserved := c.ReservedConcurrency; {

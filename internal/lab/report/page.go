@@ -65,7 +65,7 @@ func (r Report) HTML(w io.Writer) error {
 	}
 	if t := r.Today; t != nil {
 		p.Today = &today{todayCell, r.todayVerdict(), t.Harmed > 0, reasons(&t.Cell), r.comparisons()}
-		p.Details[todayCell].Name = "Today: " + t.Settings.Describe(r.telling(t.Settings))
+		p.Details[todayCell].Name = "Today: " + t.Settings.Describe(r.distinguishing(t.Settings))
 	}
 	t, err := template.ParseFS(files, "page.html", "page.css", "page.js")
 	if err != nil {

@@ -102,17 +102,17 @@ func (r Report) fixed() (fixed []lab.Setting) {
 func (r Report) verdict() string {
 	switch one := len(r.Cells) == 1; {
 	case one && r.Recommendation.Harmless:
-		return "No harm" + r.reservations(r.recommended().Outcome)
+		return "No harm" + r.qualifications(r.recommended().Outcome)
 	case one:
 		return "Harmful"
 	case r.Recommendation.Harmless:
-		return "Retries soonest without harm" + r.reservations(r.recommended().Outcome)
+		return "Retries soonest without harm" + r.qualifications(r.recommended().Outcome)
 	}
 	return "Every cell does harm; the least"
 }
 
-// reservations continues a claim that a cell does no harm, with what that claim leaves out.
-func (r Report) reservations(o *lab.Outcome) (text string) {
+// qualifications returns the words that qualify a claim of no harm, such as ", apart from 3 repeats".
+func (r Report) qualifications(o *lab.Outcome) (text string) {
 	if o.Repeats > 0 {
 		text += ", apart from " + prose.Count(o.Repeats, "repeat")
 	}

@@ -79,7 +79,7 @@ func (t *text) today() {
 	t.PrintTables(t, table)
 	t.gap()
 	t.line(t.Paint(map[bool]prose.Style{true: prose.Green, false: prose.Red}[t.Today.Harmed == 0], prose.Wrap(t.todayVerdict(), 0)))
-	if t.Today.Index != t.Recommendation.Cell { // or they follow the recommendation
+	if t.Today.Index != t.Recommendation.Cell { // otherwise the reasons are printed with the recommendation
 		t.list(reasons(&t.Today.Cell))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/lab"
 )
 
-// Source says where today's settings and the workload came from. Its text may have a user's in it.
+// Source says where today's settings and the workload came from. Its fields may hold a user's text.
 type Source struct {
 	// Name names the mapping, and its project or its queue's URL.
 	Name string `json:"name"`
@@ -69,7 +69,7 @@ func (r Report) todayVerdict() string {
 	if t.Harmed > 0 {
 		return "Today's settings harm " + prose.Number(t.Harmed) + " of " + messages + "."
 	}
-	return "Today's settings harm none of " + messages + r.reservations(t.Outcome) + "."
+	return "Today's settings harm none of " + messages + r.qualifications(t.Outcome) + "."
 }
 
 // cellsWithToday returns the cells, followed by today's if it is not among them, and the index of today's or -1.
@@ -83,8 +83,8 @@ func (r Report) cellsWithToday() ([]lab.Cell, int) {
 	return r.Cells, r.Today.Index
 }
 
-// telling returns the settings that set some apart from the cells, and the two timeouts.
-func (r Report) telling(settings lab.Settings) (which []lab.Setting) {
+// distinguishing returns the two timeouts, and each setting in which some cell differs from settings.
+func (r Report) distinguishing(settings lab.Settings) (which []lab.Setting) {
 	for s := range lab.NumSettings {
 		if s <= lab.Timeout || !slices.Equal(r.Sweep[s], []int{settings[s]}) {
 			which = append(which, s)

@@ -19,7 +19,7 @@ func (r *resource) localPath(location value) string {
 	switch {
 	case local != "":
 	case location.eval().is(objectKind):
-		if local = r.stack.asset(location.get("S3Key").clue()); local == "" {
+		if local = r.stack.asset(location.get("S3Key").textIfKnown()); local == "" {
 			return ""
 		}
 	case isRemote(location.text()):
@@ -32,7 +32,7 @@ func (r *resource) localPath(location value) string {
 
 // asset returns the path of what the CDK or the Serverless Framework uploads as key, or "".
 func (s *stack) asset(key string) string {
-	s = s.outermost() // which lists the assets of its nested stacks too
+	s = s.outermost() // it lists the assets of its nested stacks too
 	if name, ok := strings.CutSuffix(s.file, ".template.json"); ok && s.assets == nil {
 		s.assets, _ = s.parseFile(name + ".assets.json") // without it there are no assets
 	}
@@ -40,7 +40,8 @@ func (s *stack) asset(key string) string {
 	return cmp.Or(s.assets.get("files", hash, "source", "path").plain(), s.artifacts[path.Base(key)])
 }
 
-// isBuilt reports whether sam build wrote the template. It keeps the BuildMethod of what it has built.
+// isBuilt reports whether sam build wrote the template. Such a template still has
+// the BuildMethod of code that is already built.
 func (s *stack) isBuilt() bool {
 	return firstFile(filepath.Dir(s.outermost().file), []string{filepath.Join("..", "build.toml")}) != ""
 }
@@ -48,7 +49,8 @@ func (s *stack) isBuilt() bool {
 var makefiles = []string{"Makefile", "makefile", "GNUmakefile"}
 
 // makefile returns the source that make builds for r, whose code is in dir. As in sam build,
-// ContextPath says where the Makefile is, and two other keys of Metadata where make runs.
+// Metadata's ContextPath says where the Makefile is, and its WorkingDirectory says where
+// make runs. Both default to its ProjectRootDirectory, or else to dir.
 func (r *resource) makefile(dir string) project.Source {
 	folder := func(key, fallback string) string {
 		if path := r.node.get("Metadata", key).plain(); path != "" {
@@ -120,9 +122,9 @@ func (r *resource) language() project.Language {
 func (f *declaredFunction) artifact(v value) project.Artifact {
 	location, _ := codeOf(v)
 	metadata := f.node.get("Metadata")
-	a := project.Artifact{Image: v.get("ImageUri").clue(), Path: f.localPath(location)}
+	a := project.Artifact{Image: v.get("ImageUri").textIfKnown(), Path: f.localPath(location)}
 	if location.eval().is(objectKind) {
-		a.Image, a.S3Key = location.get("ImageUri").clue(), cmp.Or(location.get("S3Key").clue(), location.get("Key").clue())
+		a.Image, a.S3Key = location.get("ImageUri").textIfKnown(), cmp.Or(location.get("S3Key").textIfKnown(), location.get("Key").textIfKnown())
 	} else if rest, ok := strings.CutPrefix(location.text(), "s3://"); ok {
 		_, a.S3Key, _ = strings.Cut(rest, "/")
 	}
@@ -137,8 +139,8 @@ func (f *declaredFunction) artifact(v value) project.Artifact {
 	return a
 }
 
-// clue returns a text that only helps to find code, or "" if it cannot be evaluated.
-func (v value) clue() string {
+// textIfKnown returns a text that only helps to find code, or "" if it cannot be evaluated.
+func (v value) textIfKnown() string {
 	text, _ := v.owner.stack.evalText(v.node)
 	return text
 }
@@ -148,7 +150,7 @@ func codeOf(function value) (location, inline value) {
 	switch code := function.get("Code"); {
 	case code.eval().is(objectKind):
 		return code, code.get("ZipFile")
-	case code.present(): // as aws cloudformation package takes it
+	case code.present(): // aws cloudformation package accepts a local path here
 		return code, function.get("InlineCode")
 	}
 	return function.get("CodeUri"), function.get("InlineCode")

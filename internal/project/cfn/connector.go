@@ -6,7 +6,7 @@ import (
 )
 
 // connectorActions are what a connector grants a function, by the source's
-// service, the destination's and the permission.
+// kind, the destination's kind and the permission.
 var connectorActions = map[[3]string]string{
 	{"Function", "Queue", "Read"}:     "sqs:ReceiveMessage sqs:GetQueueAttributes",
 	{"Function", "Queue", "Write"}:    "sqs:DeleteMessage sqs:SendMessage sqs:ChangeMessageVisibility sqs:PurgeQueue",
@@ -27,7 +27,7 @@ var connectorActions = map[[3]string]string{
 
 // resources returns what a connector grants access to: a table comes with its indexes,
 // and a bucket with its objects.
-func (e endpoint) resources() *node {
+func (e connectorEnd) resources() *node {
 	suffix, hasParts := map[string]string{"Table": "/index/*", "Bucket": "/*"}[e.kind]
 	if !hasParts || e.arn == nil {
 		return e.arn
@@ -36,16 +36,16 @@ func (e endpoint) resources() *node {
 	return at.list(e.arn, at.object().with("Fn::Join", at.list(at.text(""), at.list(e.arn, at.text(suffix)))))
 }
 
-// endpoint is the source or destination of a connector.
-type endpoint struct {
+// connectorEnd is the source or destination of a connector.
+type connectorEnd struct {
 	kind      string // the last part of its type
 	arn, role *node
 }
 
-func (s *stack) endpoint(n *node) endpoint {
-	typ, e := n.get("Type").plain(), endpoint{arn: n.get("Arn"), role: n.get("RoleName")}
+func (s *stack) connectorEnd(n *node) connectorEnd {
+	typ, e := n.get("Type").plain(), connectorEnd{arn: n.get("Arn"), role: n.get("RoleName")}
 	if r := s.resources[n.get("Id").plain()]; r != nil {
-		typ, e = r.typ, endpoint{arn: n.arnOf(r.id), role: r.props.get("Role")}
+		typ, e = r.typ, connectorEnd{arn: n.arnOf(r.id), role: r.props.get("Role")}
 		if typ == topicType {
 			e.arn = n.ref(r.id)
 		}
@@ -56,11 +56,11 @@ func (s *stack) endpoint(n *node) endpoint {
 
 func (r *resource) expandConnector(id string, source, properties *node) {
 	v := r.properties().child(r.Position, "", properties).named(id).ignoringUnresolved()
-	from := r.stack.endpoint(source)
+	from := r.stack.connectorEnd(source)
 	for i, destination := range v.get("Destination").oneOrMany() {
-		to, id := r.stack.endpoint(destination.eval()), fmt.Sprint(id, "Policy", i)
+		to, id := r.stack.connectorEnd(destination.eval()), fmt.Sprint(id, "Policy", i)
 		if (from.kind == "Topic" || from.kind == "Rule") && to.kind == "Queue" {
-			r.letTopicSend(id, from.arn, to.arn, to.arn)
+			r.allowSend(id, from.arn, to.arn, to.arn)
 			continue
 		}
 		function, target, actions := from, to, ""

@@ -25,7 +25,7 @@ func (s *stack) checkCycles() {
 		done[r], path = false, append(path, id)
 		if created, _ := r.created(); created {
 			for m := range r.props.all() {
-				// SAM makes resources of their own out of these.
+				// SAM turns these properties into separate resources, so they cannot form a cycle here.
 				if m.key != "Events" && m.key != "EventInvokeConfig" && m.key != "DeploymentPreference" {
 					s.references(m.value, visit)
 				}

@@ -3,7 +3,7 @@ package cfn
 import "cmp"
 
 // eventDeadLetterQueue returns the ARN in the DeadLetterConfig of a rule's or a schedule's
-// event, or nil. If that has a Type and no Arn, SAM generates the queue, and so does this.
+// event, or nil. If that has a Type and no Arn, the queue is generated, as SAM does.
 func (r *resource) eventDeadLetterQueue(id string, event value) (queueARN *node) {
 	event = event.ignoringUnresolved()
 	kind := event.get("Type").text()

@@ -35,8 +35,8 @@ func (s *stack) eval(n *node) (*node, error) {
 	return value, err
 }
 
-// forgetErrors lets what has failed be evaluated again. Until SAM's resources have all been
-// generated, a reference to one may fail. The errors that [stack.expand] deferred stay.
+// forgetErrors lets failed intrinsics be evaluated again, since a reference to one of SAM's
+// resources fails until that is generated. It keeps the errors that [stack.expand] deferred.
 func (s *stack) forgetErrors() {
 	maps.DeleteFunc(s.results, func(n *node, r result) bool { return r.err != nil && n.find(transformKey) == nil })
 }

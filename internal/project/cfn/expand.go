@@ -15,6 +15,8 @@ import (
 const (
 	transformKey  = "Fn::Transform"
 	forEachPrefix = "Fn::ForEach::"
+	// macroType is the type given to an Fn::Transform under Resources that could not be expanded.
+	macroType = "macro"
 	// valueDepth is the depth of a resource's Properties. The template is at depth 0.
 	valueDepth = 3
 )

@@ -12,8 +12,8 @@ import (
 type declaredFunction struct {
 	*resource
 	config *project.Function
-	// missed is set if a setting that a mapping depends on, such as Timeout, is unresolved.
-	missed *Error
+	// unresolvedSetting is set if a setting that a mapping depends on, such as Timeout, is unresolved.
+	unresolvedSetting *Error
 }
 
 func (l *loader) readFunctions() {
@@ -50,12 +50,12 @@ func (l *loader) functionAt(v value) (f *declaredFunction, qualifier string) {
 
 func (f *declaredFunction) read(v value) {
 	c := f.config
-	f.missed = v.try(func(v value) {
+	f.unresolvedSetting = v.try(func(v value) {
 		c.Timeout = seconds(v.get("Timeout").positive())
 		c.ReservedConcurrency = v.get("ReservedConcurrentExecutions").optionalInt()
 	})
-	if f.missed != nil {
-		f.stack.noteLeftOut(f.missed)
+	if f.unresolvedSetting != nil {
+		f.stack.noteLeftOut(f.unresolvedSetting)
 	}
 	c.Runtime, c.Handler = v.get("Runtime").text(), v.get("Handler").text()
 	c.MemorySize = v.get("MemorySize").positive()

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/base/arn"
 	"github.com/sluice/sluice/internal/project"
 )
 
@@ -31,7 +32,7 @@ type loader struct {
 	unset   map[*node]int       // indexes into Unresolved
 	exports map[string][]export // by name, once one is needed
 
-	queues    map[string]*declaredQueue // by name, as are the next two
+	queues    map[string]*declaredQueue // these three are by name
 	topics    map[string]*declaredTopic
 	functions map[string]*declaredFunction
 	names     map[[2]string]*resource // by type and name
@@ -52,7 +53,7 @@ func Load(options project.Options, paths ...string) (*project.Project, error) {
 		queues: map[string]*declaredQueue{}, topics: map[string]*declaredTopic{}, functions: map[string]*declaredFunction{},
 		names: map[[2]string]*resource{}, polled: polledARNs{}, layers: map[string]*resource{},
 	}
-	l.Endpoint = cmp.Or(strings.TrimSuffix(l.Endpoint, "/"), "https://sqs."+l.Region+"."+l.domain())
+	l.Endpoint = cmp.Or(strings.TrimSuffix(l.Endpoint, "/"), "https://sqs."+l.Region+"."+arn.DNSSuffix(l.Region))
 	for _, path := range paths {
 		if err := l.open(path); err != nil {
 			return nil, project.WithFiles(err, l.Files)
@@ -170,7 +171,7 @@ func (l *loader) chooseResources() {
 	}
 }
 
-// checkOptions refuses a parameter or code that would have no effect.
+// checkOptions refuses a --parameter or a --config-env that would have no effect.
 func (l *loader) checkOptions() {
 	if l.ConfigEnv != "" && !l.configured {
 		l.fail(fmt.Errorf("--config-env %s: there is no samconfig.toml or samconfig.yaml beside the template", l.ConfigEnv))

@@ -23,10 +23,10 @@ var (
 // or a service of the Serverless Framework.
 func Is(path string) bool {
 	if isDir(path) {
-		return firstFile(path, usualNames) != "" || assembly(path) != "" || servicePackage(path) != "" ||
-			firstFile(path, slices.Concat(serviceNames, configNames)) != "" && !source.IsMainPackage(path)
+		return firstFile(path, usualNames) != "" || assembly(path) != "" || serverlessPackage(path) != "" ||
+			firstFile(path, slices.Concat(serverlessFiles, configNames)) != "" && !source.IsMainPackage(path)
 	}
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) || slices.Contains(serviceNames, filepath.Base(path))
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) || slices.Contains(serverlessFiles, filepath.Base(path))
 }
 
 func isDir(path string) bool {
@@ -64,11 +64,11 @@ func (l *loader) open(path string) error {
 	if manifest := assembly(path); manifest != "" {
 		return l.openAssembly(manifest)
 	}
-	if file := firstFile(path, serviceNames); file != "" {
+	if file := firstFile(path, serverlessFiles); file != "" {
 		return l.openFile(file)
 	}
-	if servicePackage(path) != "" {
-		return l.openService(path)
+	if serverlessPackage(path) != "" {
+		return l.openServerless(path)
 	}
 	config, err := l.readConfig(path)
 	if template := cmp.Or(config.get("template_file"), config.get("template")); template != nil {
@@ -86,8 +86,8 @@ func (l *loader) openFile(path string) error {
 	if name, ok := strings.CutSuffix(base, ".template.json"); ok && assembly(dir) != "" {
 		return l.openSynthesized(path, name)
 	}
-	if base == serviceTemplate || slices.Contains(serviceNames, base) && !isTemplate(path) {
-		return l.openService(dir)
+	if base == serverlessTemplate || slices.Contains(serverlessFiles, base) && !isTemplate(path) {
+		return l.openServerless(dir)
 	}
 	return l.openTemplate(path, dir)
 }

@@ -34,8 +34,8 @@ func (l *loader) readMappings() {
 			continue
 		}
 		q := l.queueAt(v.need("EventSourceArn"))
-		if f.missed != nil {
-			l.fail(f.missed)
+		if f.unresolvedSetting != nil {
+			l.fail(f.unresolvedSetting)
 		}
 		if l.err != nil {
 			return

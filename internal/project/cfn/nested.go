@@ -20,7 +20,7 @@ func (r *resource) isNestedStack() bool { return r.typ == nestedStackType || r.t
 
 // openNestedStacks adds the nested stacks at every level.
 func (l *loader) openNestedStacks() {
-	for _, s := range l.stacks { // only those that are there now
+	for _, s := range l.stacks { // the stacks that this loop adds are opened by openNested
 		s.openNested()
 	}
 }
@@ -135,7 +135,7 @@ func (s *stack) path() string {
 	return s.parent.stack.path() + s.parent.shortID() + "/"
 }
 
-// outermost returns the stack that s is nested in at the top, or else s.
+// outermost returns the top-level stack that contains s, or s itself if it is not nested.
 func (s *stack) outermost() *stack {
 	if s.parent == nil {
 		return s
@@ -162,7 +162,7 @@ func (l *loader) countIDs() {
 }
 
 // parameterValue evaluates a parameter. What the parent stack or samconfig gives takes the
-// place of its default. To --parameter, one of a nested stack is known by its path.
+// place of its default. In --parameter, a nested stack's parameter is named by its path.
 func (s *stack) parameterValue(at Position, declaration member) (*node, error) {
 	passed := s.overrides.get(declaration.key)
 	if _, given := s.Parameters[s.path()+declaration.key]; s.parent != nil && !given {

@@ -53,7 +53,7 @@ func (s *stack) pseudoParameter(at Position, name string) (value *node, ok bool)
 		return at.list(), true
 	}
 	if text, ok := map[string]string{
-		"AWS::AccountId": s.Account, "AWS::Region": s.Region, "AWS::Partition": arn.Partition(s.Region), "AWS::URLSuffix": s.domain(),
+		"AWS::AccountId": s.Account, "AWS::Region": s.Region, "AWS::Partition": arn.Partition(s.Region), "AWS::URLSuffix": arn.DNSSuffix(s.Region),
 		"AWS::StackName": s.name, "AWS::StackId": s.arn("cloudformation", "stack/"+s.name+"/"+s.stableID("")),
 	}[name]; ok {
 		return at.text(text), true
@@ -128,7 +128,7 @@ func checkParameter(declaration *member, text string) error {
 	return nil
 }
 
-// asType returns the value of an SSM parameter as a template's parameter of a kind takes it.
+// asType splits the value of an SSM parameter if the template's parameter is of a list type.
 func (s *stack) asType(value *node, kind string) (*node, error) {
 	if strings.Contains(kind, "List") {
 		return s.split(value.Position, ",", value)

@@ -67,11 +67,11 @@ func (l *loader) parseJSON(start Position, data []byte) (*node, error) {
 	root, err := p.value()
 	if err == nil {
 		if _, err = p.ReadToken(); err == nil {
-			return nil, p.reach(p.InputOffset()).errorf("more follows the template's closing brace")
+			return nil, p.positionAt(p.InputOffset()).errorf("more follows the template's closing brace")
 		}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, p.reach(syntax.ByteOffset).errorf("not valid JSON: %v", syntax.Err)
+		return nil, p.positionAt(syntax.ByteOffset).errorf("not valid JSON: %v", syntax.Err)
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -79,7 +79,7 @@ func (l *loader) parseJSON(start Position, data []byte) (*node, error) {
 	return root, err
 }
 
-func (p *jsonParser) reach(offset int64) Position {
+func (p *jsonParser) positionAt(offset int64) Position {
 	if offset > p.counted {
 		p.at.Line += bytes.Count(p.data[p.counted:offset], []byte("\n"))
 		p.counted = offset
@@ -92,7 +92,7 @@ func (p *jsonParser) value() (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := p.reach(p.InputOffset())
+	at := p.positionAt(p.InputOffset())
 	var n *node
 	switch token.Kind() {
 	case 'n':

@@ -36,7 +36,7 @@ func (l *loader) readPermissions() {
 	for r := range l.each(policyType, rolePolicyType, managedPolicyType) {
 		v := r.properties().ignoringUnresolved()
 		for _, name := range append(v.get("Roles").texts(), v.get("RoleName").text()) {
-			if g := roles[roleName(name)]; g != nil {
+			if g := roles[iamName(name)]; g != nil {
 				g.addDocument(v.get("PolicyDocument"))
 			}
 		}
@@ -49,7 +49,7 @@ func (l *loader) readPermissions() {
 			principal = principal.get("AWS")
 		}
 		for _, p := range principal.oneOrMany() {
-			if g := roles[roleName(p.text())]; g != nil {
+			if g := roles[iamName(p.text())]; g != nil {
 				g.addStatement(statement)
 			} else if p.text() == "*" && !strings.Contains(strings.ToLower(statement.get("Condition").node.json()), "aws:sourcearn") {
 				everyone.addStatement(statement)
@@ -70,7 +70,8 @@ var resourcePolicies = map[string]string{
 	"AWS::Events::EventBusPolicy":         "Statement",
 }
 
-// resourcePolicyStatements includes those of resources that sluice does not create.
+// resourcePolicyStatements returns the statements of every resource policy, even that of a
+// resource which sluice does not create.
 func (l *loader) resourcePolicyStatements() (statements []value) {
 	for _, s := range l.stacks {
 		for _, r := range s.ordered {
@@ -99,7 +100,7 @@ func (l *loader) givePolicies(roles map[string]*grants, everyone grants) {
 	documents := map[*grants]string{}
 	for _, declared := range l.Functions {
 		f := l.functions[declared.Name]
-		g := roles[roleName(f.config.Role)]
+		g := roles[iamName(f.config.Role)]
 		if f.config.Role == "" || g == nil || g.unknown {
 			continue
 		}
@@ -154,8 +155,8 @@ func (polled polledARNs) localize(statement *node) *node {
 	return localized.with(key, statement.list(resources...))
 }
 
-// roleName returns the name in the ARN of a role or a policy.
-func roleName(s string) string { return s[strings.LastIndexByte(s, '/')+1:] }
+// iamName returns the name in the ARN of a role or a policy.
+func iamName(s string) string { return s[strings.LastIndexByte(s, '/')+1:] }
 
 // add reads any of the forms that SAM's Policies, and so a role's, may take.
 func (g *grants) add(v value, managed map[string]value) {
@@ -166,8 +167,8 @@ func (g *grants) add(v value, managed map[string]value) {
 			g.add(item, managed)
 		}
 	case n.isScalar():
-		actions, known := policy.ManagedActions(roleName(n.text))
-		if document, ok := managed[roleName(n.text)]; ok {
+		actions, known := policy.ManagedActions(iamName(n.text))
+		if document, ok := managed[iamName(n.text)]; ok {
 			g.addDocument(document)
 		} else if actions != "" {
 			g.statements = append(g.statements, n.allow(n.Position.text("*"), actions))

@@ -10,8 +10,8 @@ import (
 
 const streamActions = "dynamodb:DescribeStream dynamodb:GetRecords dynamodb:GetShardIterator dynamodb:ListStreams"
 
-// policyTemplate is one of SAM's. It allows actions of one service on resources, which
-// are the last parts of ARNs, with % for the value of its parameter.
+// policyTemplate is one of SAM's policy templates. It allows some actions of one service.
+// Its resources are the last parts of ARNs, in which % stands for the parameter's value.
 type policyTemplate struct {
 	parameter, service, resources, actions string
 	// onEverything are actions that it allows on every resource.

@@ -78,7 +78,7 @@ func (q *declaredQueue) read(properties value) {
 
 func (q *declaredQueue) arn() string { return q.stack.arn("sqs", q.Name) }
 
-// document returns a value that may be written as JSON text as if it were not.
+// document parses a value that is written as JSON text, and returns any other as it is.
 func (v value) document() value {
 	if n := v.eval(); n.is(textKind) {
 		parsed, err := v.owner.stack.parseJSON(v.Position, []byte(n.text))
@@ -115,7 +115,7 @@ func (l *loader) readQueuePolicies() {
 		if r.typ == queueInlinePolicyType {
 			targets = []value{v.need("Queue")}
 		}
-		text := queuePolicy(v.need("PolicyDocument").document())
+		text := resourcePolicyText(v.need("PolicyDocument").document())
 		for _, target := range targets {
 			name := queueName(target.text())
 			if l.queues[name] == nil && name != "" { // perhaps one that a mapping reads
@@ -136,9 +136,9 @@ func (q *declaredQueue) setPolicy(from *resource, text string) {
 	q.Attributes["Policy"], q.policyFrom = text, from
 }
 
-// queuePolicy returns a policy's text. What is unresolved in it, typically the
+// resourcePolicyText returns a policy's text. What is unresolved in it, typically the
 // ARN of a bucket or a rule, names a caller that does not exist here.
-func queuePolicy(v value) string {
+func resourcePolicyText(v value) string {
 	document, complete := v.object(), true
 	for key, part := range v.members() {
 		n, err := v.owner.stack.evalDeep(part.node, func(e *Error) *node {
@@ -152,7 +152,7 @@ func queuePolicy(v value) string {
 		document.with(key, n)
 	}
 	if statements := document.get("Statement"); !complete && statements.is(listKind) {
-		// A placeholder is no IP address, date or statement.
+		// A placeholder is not valid as an IP address, a date or a whole statement, so drop those statements.
 		var kept []*node
 		for _, statement := range statements.items {
 			if _, err := policy.Parse(v.object().with("Statement", statement).json()); err == nil || !strings.Contains(statement.json(), placeholder) {

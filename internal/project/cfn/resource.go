@@ -36,16 +36,6 @@ func (l *loader) iamARN(account, resource string) string {
 	return "arn:" + arn.Partition(l.Region) + ":iam::" + account + ":" + resource
 }
 
-func (l *loader) domain() string {
-	switch arn.Partition(l.Region) {
-	case "aws-cn":
-		return "amazonaws.com.cn"
-	case "aws-eusc":
-		return "amazonaws.eu"
-	}
-	return "amazonaws.com"
-}
-
 // stableID returns a UUID that depends only on the stack's name and a logical id.
 func (s *stack) stableID(logicalID string) string {
 	return uuid.NewSHA1(uuid.NameSpaceURL, []byte(s.name+"/"+logicalID)).String()
@@ -117,7 +107,8 @@ func (r *resource) attribute(at Position, name string) (*node, error) {
 	return s.supplied(at, key, fmt.Sprintf("sluice does not create %s (%s)", key, r.typ))
 }
 
-// attributes returns what Ref and Fn::GetAtt give for r, and whether AWS has no more.
+// attributes returns what Ref and Fn::GetAtt give for r, and whether that is
+// every attribute that AWS gives. The value of Ref has the empty key.
 func (r *resource) attributes(name string) (values map[string]string, complete bool) {
 	s := r.stack
 	function := s.arn("lambda", "function:"+name)

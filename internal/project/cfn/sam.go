@@ -49,7 +49,7 @@ func (s *stack) mayBeGenerated(id string) bool {
 		return false
 	}
 	return strings.HasPrefix(id, "Serverless") || slices.ContainsFunc(s.ordered, func(r *resource) bool {
-		return r.typ == "macro" || strings.HasPrefix(r.typ, "AWS::Serverless::") && strings.HasPrefix(id, r.id)
+		return r.typ == macroType || strings.HasPrefix(r.typ, "AWS::Serverless::") && strings.HasPrefix(id, r.id)
 	})
 }
 
@@ -126,7 +126,7 @@ var eventTypes = strings.Fields("SQS SNS AlexaSkill Api CloudWatchEvent CloudWat
 // samFunction is a function being expanded.
 type samFunction struct {
 	*resource
-	policies *node // of its role, to be read as SAM's Policies are
+	policies *node // the policies of its role, in any form that SAM's Policies takes
 }
 
 func (r *resource) expandFunction() {
@@ -200,7 +200,7 @@ func (f samFunction) subscribe(id string, event value) bool {
 	default:
 		return false
 	}
-	f.letTopicSend(id+"QueuePolicy", topicARN, queueARN, queueURL)
+	f.allowSend(id+"QueuePolicy", topicARN, queueARN, queueURL)
 	f.generate(id, subscriptionType, event.pick("FilterPolicy FilterPolicyScope RedrivePolicy").
 		with("Protocol", at.text("sqs")).with("TopicArn", topicARN).with("Endpoint", queueARN))
 	f.poll(id+"EventSourceMapping", queueARN, via.pick("BatchSize Enabled"))
@@ -209,9 +209,10 @@ func (f samFunction) subscribe(id string, event value) bool {
 
 func isFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
 
-func (r *resource) letTopicSend(id string, topicARN, queueARN, queueURL *node) {
+// allowSend generates a queue policy that lets a topic or a rule send to a queue.
+func (r *resource) allowSend(id string, sourceARN, queueARN, queueURL *node) {
 	statement := r.allow(queueARN, "sqs:SendMessage").with("Principal", r.Position.text("*")).
-		with("Condition", r.object().with("ArnEquals", r.object().with("aws:SourceArn", topicARN)))
+		with("Condition", r.object().with("ArnEquals", r.object().with("aws:SourceArn", sourceARN)))
 	r.generate(id, queuePolicyType, r.object().with("Queues", r.list(queueURL)).
 		with("PolicyDocument", r.object().with("Version", r.Position.text("2012-10-17")).with("Statement", r.list(statement))))
 }

@@ -14,7 +14,7 @@ import (
 type storedValues struct {
 	used    []string           // those that the template has read
 	reading map[*resource]bool // those being evaluated, which may not refer to themselves
-	finding bool               // names are being compared, and may not start another search
+	finding bool               // findStored is running, so evaluating a name must not call it again
 }
 
 func (r *resource) readParameter(name string, v value) (add func()) {

@@ -8,23 +8,23 @@ import (
 	"path/filepath"
 )
 
-// serviceTemplate is the template that the Serverless Framework's package command writes.
-const serviceTemplate = "cloudformation-template-update-stack.json"
+// serverlessTemplate is the template that the Serverless Framework's package command writes.
+const serverlessTemplate = "cloudformation-template-update-stack.json"
 
-var serviceNames = []string{"serverless.yml", "serverless.yaml", "serverless.json", "serverless.ts", "serverless.js"}
+var serverlessFiles = []string{"serverless.yml", "serverless.yaml", "serverless.json", "serverless.ts", "serverless.js"}
 
-// servicePackage returns the packaged template at or under dir, or "".
-func servicePackage(dir string) string {
-	return firstFile(dir, []string{serviceTemplate, filepath.Join(".serverless", serviceTemplate)})
+// serverlessPackage returns the packaged template at or under dir, or "".
+func serverlessPackage(dir string) string {
+	return firstFile(dir, []string{serverlessTemplate, filepath.Join(".serverless", serverlessTemplate)})
 }
 
-// openService adds the stack that serverless package wrote. The service's own file is not
+// openServerless adds the stack that serverless package wrote. The service's own file is not
 // read, since its variables and plugins need the framework.
-func (l *loader) openService(dir string) error {
-	file := servicePackage(dir)
+func (l *loader) openServerless(dir string) error {
+	file := serverlessPackage(dir)
 	if file == "" {
 		return fmt.Errorf("%s is for the Serverless Framework; run serverless package in its folder, and sluice will load what that writes to .serverless",
-			firstFile(dir, serviceNames))
+			firstFile(dir, serverlessFiles))
 	}
 	root, err := l.parseFile(file)
 	if err != nil {
@@ -38,7 +38,7 @@ func (l *loader) openService(dir string) error {
 	name := service.get("service").plain() + "-" + cmp.Or(service.get("provider", "stage").plain(), "dev")
 	s := l.addStack(file, cmp.Or(l.StackName, service.get("provider", "stackName").plain(), name), root)
 	s.findArtifacts(service)
-	if source := firstFile(beside(file, ".."), serviceNames); isNewer(source, file) {
+	if source := firstFile(beside(file, ".."), serverlessFiles); isNewer(source, file) {
 		l.note(Position{source, 1}, "changed since it was packaged; run serverless package again")
 	}
 	return nil

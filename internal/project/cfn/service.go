@@ -88,7 +88,7 @@ func (r *resource) serviceAttributes(name string) map[string]string {
 	case bucketType:
 		return map[string]string{
 			"": name, "Arn": s3.ARN(s.Region, name),
-			"DomainName": name + ".s3." + s.domain(), "RegionalDomainName": name + ".s3." + s.Region + "." + s.domain(),
+			"DomainName": name + ".s3." + arn.DNSSuffix(s.Region), "RegionalDomainName": name + ".s3." + s.Region + "." + arn.DNSSuffix(s.Region),
 		}
 	case ssmParameterType:
 		return map[string]string{"": name, "Arn": parameters.ParameterARN(s.Region, s.Account, name), "Type": r.props.get("Type").plain()}
@@ -172,7 +172,7 @@ func (v value) optionalTags() (tags map[string]string) {
 
 // destination returns the local ARN of the queue, topic, function or bus whose ARN is v.
 func (l *loader) destination(v value) string {
-	// What the template does not create is no destination, whatever a --parameter calls it.
+	// A resource that sluice does not create cannot be a destination, so do not suggest a --parameter for it.
 	if v.try(func(v value) { v.text() }) != nil {
 		v.refuse("is not a queue, topic, function or bus of the template")
 	}
@@ -210,7 +210,7 @@ func (r *resource) readTopicPolicy(_ string, v value) (add func()) {
 	for _, item := range v.first("Topics", "TopicArn").oneOrMany() {
 		topics = append(topics, arn.Name(item.text()))
 	}
-	text := queuePolicy(v.need("PolicyDocument").document())
+	text := resourcePolicyText(v.need("PolicyDocument").document())
 	return func() {
 		for _, name := range topics {
 			if t := r.stack.topics[name]; t != nil && text != "" {

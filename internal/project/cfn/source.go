@@ -17,13 +17,13 @@ func (f *declaredFunction) source(v value) (source project.Source) {
 	if code.eval().is(objectKind) {
 		code.only("ImageUri S3Bucket S3Key S3ObjectStorageMode S3ObjectVersion SourceKMSKeyArn ZipFile")
 	}
-	if missed := v.try(func(v value) { source = f.declared(v) }); missed != nil {
+	if missed := v.try(func(v value) { source = f.declaredSource(v) }); missed != nil {
 		return noSource("%s", missed.Message)
 	}
 	return source
 }
 
-func (f *declaredFunction) declared(v value) project.Source {
+func (f *declaredFunction) declaredSource(v value) project.Source {
 	location, inline := codeOf(v)
 	switch {
 	case v.get("PackageType").text() == "Image":
@@ -43,15 +43,15 @@ func (f *declaredFunction) declared(v value) project.Source {
 	if f.stack.isBuilt() {
 		method = ""
 	}
-	found := f.at(path, method)
+	found := f.sourceAt(path, method)
 	if found.Kind == project.NoSource && source.IsNative(f.config.Runtime) {
 		found.Reason = cmp.Or(otherLanguage(path, method), found.Reason)
 	}
 	return found
 }
 
-// at works out what kind of code is at path, which SAM may build with a Makefile.
-func (f *declaredFunction) at(path, buildMethod string) project.Source {
+// sourceAt works out what kind of code is at path, which SAM may build with a Makefile.
+func (f *declaredFunction) sourceAt(path, buildMethod string) project.Source {
 	found := source.At(path, f.config.Runtime, f.config.Handler)
 	switch {
 	case !isDir(path):

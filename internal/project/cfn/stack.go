@@ -52,7 +52,7 @@ func (s *stack) readResources() {
 			props: m.value.get("Properties"), condition: m.value.get("Condition")}
 		switch {
 		case m.key == transformKey:
-			r.typ = "macro"
+			r.typ = macroType
 		case !validLogicalID.MatchString(m.key) || len(m.key) > 255:
 			s.fail(m.errorf("the logical id %.80q must be up to 255 letters and digits", m.key))
 		case !validType.MatchString(r.typ):

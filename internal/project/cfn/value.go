@@ -18,7 +18,7 @@ type value struct {
 	onUnresolved func(*Error)
 }
 
-// properties returns r's properties. All of them are needed.
+// properties returns r's properties. Reading one that is unresolved fails the load.
 func (r *resource) properties() value {
 	return value{r.Position, r, r.id, r.props, func(e *Error) { r.stack.fail(e) }}
 }
@@ -164,8 +164,8 @@ func (v value) optionalInt() *int {
 	return new(int(f))
 }
 
-// positive reads a number whose absence is held as 0, so that 0 itself, which
-// AWS refuses, is not taken for the default.
+// positive reads a number that must be at least 1, and returns 0 if it is absent.
+// A written 0 is refused here, since later it would be taken for the default.
 func (v value) positive() int {
 	n := v.optionalInt()
 	if n == nil {

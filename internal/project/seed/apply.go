@@ -21,7 +21,7 @@ import (
 // Apply writes the data to a server, and creates the tables and buckets that it lacks.
 // It checks every entry before it writes any. Objects notify nobody.
 //
-// Store is the server's, or nil. It remembers the entries, so that a later start writes
+// The store is the server's, or nil. It remembers the entries, so that a later start writes
 // only those that are new or edited, and does not undo what handlers have done to the rest.
 func (d *Data) Apply(ctx context.Context, server *sluice.Server, store catalog.Store) error {
 	ledger := catalog.Table[map[string]bool]{Store: store, Kind: "seed"}
@@ -115,7 +115,7 @@ func (p *plan) planBuckets(ctx context.Context) error {
 
 const maxKey = 1024
 
-// digestOf also proves that a file can be read, and fits in an object.
+// digestOf returns a file's SHA-256. It fails if the file cannot be read or is over limit.
 func digestOf(path string, limit int64) (string, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:

@@ -40,7 +40,7 @@ func (r *reader) spend(at *yaml.Node, bytes int) {
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 func (r *reader) parse(text string) *yaml.Node {
-	// JSON is YAML too, but for some of its escapes. Go's are all valid in YAML.
+	// YAML refuses some of JSON's escapes, so strings are quoted again with Go's, which it accepts.
 	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 		text = jsonString.ReplaceAllStringFunc(text, func(quoted string) (value string) {
 			_ = json.Unmarshal([]byte(quoted), &value) // it is valid

@@ -23,7 +23,7 @@ const quoted = `"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`
 // message, or 0. It reads the handler and the top-level definitions of the same file that
 // the handler uses, and tells them apart by their indentation.
 func scriptFailure(text, runtime, handler string) int {
-	lines := strings.Split(withoutProse(text, runtime), "\n")
+	lines := strings.Split(codeOnly(text, runtime), "\n")
 	definitions := map[string][]int{} // the indexes of each one's lines
 	name := ""
 	for i, line := range lines {
@@ -48,8 +48,8 @@ func scriptFailure(text, runtime, handler string) int {
 	return 0
 }
 
-// withoutProse removes comments and all strings but the key of an item, and keeps the lines.
-func withoutProse(text, runtime string) string {
+// codeOnly removes comments and all strings but the key of an item, and keeps the lines.
+func codeOnly(text, runtime string) string {
 	prose := nodeText
 	if isPython(runtime) {
 		prose = pythonText

@@ -16,7 +16,7 @@ import (
 // gave, by function. For any other function whose artifact is not built, or is a Go
 // executable, Find looks for the main package in the repository.
 func Find(p *project.Project, code map[string]string) error {
-	layers := map[*project.Function]project.Layers{} // which outlast a change of source
+	layers := map[*project.Function]project.Layers{} // kept here, since replacing a source drops them
 	for _, f := range p.Functions {
 		layers[f] = f.Source.Layers
 	}
@@ -44,8 +44,9 @@ type search struct {
 	repository func() *repository
 }
 
-// find returns false for a function that may be in Go and that no package is named for.
-func (s search) find(f *project.Function) (settled bool) {
+// find looks for a function's source. It reports false if the function may be in Go, and
+// no package has a name that fits it.
+func (s search) find(f *project.Function) (done bool) {
 	if f.Source.Kind == "" {
 		if f.Source = declared(f); f.Source.Kind == project.GoPackage {
 			f.Package = f.Source.Path
@@ -83,7 +84,8 @@ func declared(f *project.Function) project.Source {
 	return none("the path of its code is not known")
 }
 
-// candidates returns the packages that the first rule to match any gives.
+// candidates returns the packages that f may be built from. It tries the most certain rule
+// first, and stops at the first rule that finds any.
 func (s search) candidates(f *project.Function) []string {
 	a := f.Artifact
 	if dir := recipePackage(a.Makefile, lastLabel(f.LogicalID)); dir != "" {

@@ -25,7 +25,7 @@ func give(p *project.Project, code map[string]string) (map[*project.Function]boo
 			return nil, fmt.Errorf("--code %s has no path; give FUNCTION=PATH", name)
 		}
 		for _, f := range functions {
-			if given[f] && f.LogicalID != name { // the whole logical id is the more exact
+			if given[f] && f.LogicalID != name { // a whole logical id overrides a shorter name
 				continue
 			}
 			Replace(f, code[name])

@@ -13,7 +13,7 @@ import (
 
 // readArtifacts describes what each function is deployed from, so that its code can be found.
 func (l *loader) readArtifacts() {
-	// An archive or an object that cannot be listed is only a clue less.
+	// Archives and objects only help to find code, so errors in listing them are ignored.
 	data, _ := l.config.DataSources("archive_file")
 	managed, _ := l.config.Resources("archive_file")
 	archives := map[string]*eval.Resource{}
@@ -23,14 +23,14 @@ func (l *loader) readArtifacts() {
 	objects, _ := l.instances("aws_s3_object", "aws_s3_bucket_object")
 	uploads := map[string]string{} // files, by key
 	for _, object := range objects {
-		uploads[stored(object.Get("key"))] = l.path(object.Get("source"))
+		uploads[textIfShowable(object.Get("key"))] = l.path(object.Get("source"))
 	}
 	delete(archives, "")
 	delete(uploads, "")
 
 	// packageOf returns what a function or a layer is deployed from, and the archive that zips it.
 	packageOf := func(r *reader) (string, *eval.Resource) {
-		path := cmp.Or(l.path(r.Get("filename")), uploads[stored(r.Get("s3_key"))])
+		path := cmp.Or(l.path(r.Get("filename")), uploads[textIfShowable(r.Get("s3_key"))])
 		archive := archives[path]
 		if archive != nil {
 			path = cmp.Or(l.path(archive.Get("source_dir")), l.path(archive.Get("source_file")), path)
@@ -42,14 +42,14 @@ func (l *loader) readArtifacts() {
 	}
 	layers := map[string]string{} // paths, by ARN
 	for _, r := range l.optional("aws_lambda_layer_version") {
-		layers[stored(r.Attribute("arn"))], _ = packageOf(r)
+		layers[textIfShowable(r.Attribute("arn"))], _ = packageOf(r)
 	}
 	delete(layers, "")
 
 	for _, f := range l.declaredFunctions() {
 		path, archive := packageOf(f.reader)
-		a := project.Artifact{Path: path, Image: stored(f.Get("image_uri")), S3Key: stored(f.Get("s3_key"))}
-		if partlyKnown := stored(f.Get("filename")); path == "" && partlyKnown != "" {
+		a := project.Artifact{Path: path, Image: textIfShowable(f.Get("image_uri")), S3Key: textIfShowable(f.Get("s3_key"))}
+		if partlyKnown := textIfShowable(f.Get("filename")); path == "" && partlyKnown != "" {
 			a.Names = append(a.Names, filepath.Base(partlyKnown))
 		}
 		if archive != nil {
@@ -77,7 +77,7 @@ func (f *function) readLayers(paths map[string]string) (layers project.Layers) {
 		return layers
 	}
 	for i, item := range items {
-		path := paths[stored(item)]
+		path := paths[textIfShowable(item)]
 		switch info, err := os.Stat(path); {
 		case err == nil && info.IsDir():
 			layers[i] = project.Layer{Kind: project.Folder, Path: path}
@@ -92,7 +92,7 @@ func (f *function) readLayers(paths map[string]string) (layers project.Layers) {
 
 // path returns the path that v gives, or "" if that is not known.
 func (l *loader) path(v *eval.Value) string {
-	if text := stored(v); text != "" && v.Unknown() == nil {
+	if text := textIfShowable(v); text != "" && v.Unknown() == nil {
 		return l.config.Path(text)
 	}
 	return ""
@@ -116,7 +116,7 @@ func inlineSource(archive *eval.Resource) project.Source {
 	if files, _ := archive.Blocks("source"); len(files) == 1 {
 		name, content = files[0].Get("filename"), files[0].Get("content")
 	}
-	if file, text := stored(name), stored(content); text != "" && (file == "index.py" || file == "index.js") {
+	if file, text := textIfShowable(name), textIfShowable(content); text != "" && (file == "index.py" || file == "index.js") {
 		return project.Source{Kind: project.Inline, Text: text}
 	}
 	return project.Source{}

@@ -68,7 +68,7 @@ func (l *loader) readParameters() {
 		name, ok := r.claimName("Name", "name")
 		p := sluice.Parameter{
 			Name: name, Type: r.exact(r.setting("Type", r.Get("type"))), Tags: r.tags(),
-			Value: r.storedSecret("value", "insecure_value", "value_wo"),
+			Value: r.firstSensitiveText("value", "insecure_value", "value_wo"),
 		}
 		if !r.skipOnFault() && ok {
 			l.SSMParameters = append(l.SSMParameters, &project.Parameter{Origin: r.origin, Parameter: p})
@@ -80,15 +80,15 @@ func (l *loader) readSecrets() {
 	secrets := map[string]*project.Secret{} // by name and by ARN
 	for _, r := range l.optional("aws_secretsmanager_secret") {
 		name, ok := r.claimName("Name", "name")
-		id := r.secret(r.Attribute("arn"))
+		id := r.sensitiveText(r.Attribute("arn"))
 		if !r.skipOnFault() && ok {
 			s := &project.Secret{Origin: r.origin, Secret: sluice.Secret{Name: name, Tags: r.tags()}}
 			secrets[name], secrets[id], l.Secrets = s, s, append(l.Secrets, s)
 		}
 	}
 	for _, r := range l.optional("aws_secretsmanager_secret_version") {
-		if s := secrets[r.secret(r.Get("secret_id"))]; s != nil {
-			s.Value = cmp.Or(r.storedSecret("secret_string", "secret_string_wo"), s.Value)
+		if s := secrets[r.sensitiveText(r.Get("secret_id"))]; s != nil {
+			s.Value = cmp.Or(r.firstSensitiveText("secret_string", "secret_string_wo"), s.Value)
 		} else {
 			r.refuse(r.Position(), "its secret is not in the configuration")
 		}
@@ -96,10 +96,10 @@ func (l *loader) readSecrets() {
 	}
 }
 
-// storedSecret returns the first of some arguments that has a value, with a stand-in for what is unknown.
-func (r *reader) storedSecret(arguments ...string) string {
+// firstSensitiveText returns the first of some arguments that has a value, with a stand-in for what is unknown.
+func (r *reader) firstSensitiveText(arguments ...string) string {
 	for _, name := range arguments {
-		if text := r.secret(r.Get(name)); text != "" {
+		if text := r.sensitiveText(r.Get(name)); text != "" {
 			return text
 		}
 	}

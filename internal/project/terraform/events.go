@@ -47,7 +47,7 @@ func (r *reader) readNotifications() (notifications []sluice.Notification) {
 		r.noteFault("the " + kind + " blocks")
 		for _, block := range blocks {
 			n := sluice.Notification{
-				ID: stored(block.Get("id")), To: r.destination(block.Get(kind + "_arn")), Events: r.texts(block.Get("events")),
+				ID: textIfShowable(block.Get("id")), To: r.destination(block.Get(kind + "_arn")), Events: r.texts(block.Get("events")),
 				Prefix: r.text(block.Get("filter_prefix")), Suffix: r.text(block.Get("filter_suffix")),
 			}
 			if !r.noteFault("a " + kind + " block") {
@@ -91,7 +91,7 @@ func (l *loader) readRules() {
 	}
 	for _, r := range l.optional("aws_cloudwatch_event_target") {
 		bus := r.busName()
-		rule, declared := rules[[2]string{bus, strings.TrimPrefix(r.secret(r.Get("rule")), bus+"/")}]
+		rule, declared := rules[[2]string{bus, strings.TrimPrefix(r.sensitiveText(r.Get("rule")), bus+"/")}]
 		if !declared {
 			r.refuse(r.Position(), "its rule is not in the configuration")
 		} else if rule != nil {
@@ -126,13 +126,13 @@ func (r *reader) readRule() sluice.Rule {
 func (r *reader) readTarget(buses map[string]bool) sluice.Target {
 	transformer := r.Block("input_transformer")
 	t := sluice.Target{
-		ID: stored(r.Get("target_id")), To: r.targetARN(r.Get("arn"), buses),
+		ID: textIfShowable(r.Get("target_id")), To: r.targetARN(r.Get("arn"), buses),
 		DeadLetterQueue: r.destination(r.Block("dead_letter_config").Get("arn")),
 		Input:           r.text(r.Get("input")), InputPath: r.exact(r.Get("input_path")), InputTemplate: r.text(transformer.Get("input_template")),
 		MessageGroupID: r.text(r.Block("sqs_target").Get("message_group_id")),
 	}
 	if role, err := r.Get("role_arn").Text(); role != "" || err != nil { // all that matters here is that there is one
-		t.Role = "arn:" + arn.Partition(r.l.options.Region) + ":iam::" + r.l.options.Account + ":role/" + cmp.Or(lastPart(stored(r.Get("role_arn"))), r.ShortName())
+		t.Role = "arn:" + arn.Partition(r.l.options.Region) + ":iam::" + r.l.options.Account + ":role/" + cmp.Or(lastPart(textIfShowable(r.Get("role_arn"))), r.ShortName())
 	}
 	paths, err := transformer.Get("input_paths").Map()
 	r.check(err)
@@ -147,7 +147,7 @@ func (r *reader) readTarget(buses map[string]bool) sluice.Target {
 
 // targetARN is like destination, but a rule may also send to a bus.
 func (r *reader) targetARN(v *eval.Value, buses map[string]bool) string {
-	a, _ := arn.Parse(r.secret(v))
+	a, _ := arn.Parse(r.sensitiveText(v))
 	if name, ok := strings.CutPrefix(a.Resource, "event-bus/"); ok && buses[name] {
 		return r.l.arn("events", a.Resource)
 	}

@@ -21,8 +21,8 @@ const functionArguments = `function_name role handler runtime timeout memory_siz
 type function struct {
 	*reader
 	config *project.Function
-	// missed is set if a setting that a mapping depends on, such as the timeout, cannot be read.
-	missed *eval.Error
+	// settingFault is set if a setting that a mapping depends on, such as the timeout, cannot be read.
+	settingFault *eval.Error
 }
 
 func (l *loader) readFunctions() {
@@ -35,7 +35,7 @@ func (l *loader) readFunctions() {
 		f := &function{reader: r, config: &project.Function{Origin: r.origin, Function: runtime.Config{Name: name}}}
 		l.functions[name], l.Functions = f, append(l.Functions, f.config)
 		if written := r.Get("function_name"); written.HoldsSecret() { // a mapping may repeat it
-			l.functions[r.secret(written)] = f
+			l.functions[r.sensitiveText(written)] = f
 		}
 		f.read()
 	}
@@ -70,7 +70,7 @@ func (l *loader) configureFunctions(typ string, read func(*reader, *function)) {
 
 // functionAt returns the function that v names, or nil if it is not in the configuration.
 func (r *reader) functionAt(v *eval.Value) (f *function, qualifier string) {
-	name, qualifier := arn.SplitFunction(r.secret(v))
+	name, qualifier := arn.SplitFunction(r.sensitiveText(v))
 	return r.l.functions[name], qualifier
 }
 
@@ -81,24 +81,24 @@ func (f *function) read() {
 	if reserved := f.integer(f.Attribute("reserved_concurrent_executions")); f.fault == nil && reserved != -1 {
 		c.ReservedConcurrency = &reserved
 	}
-	f.missed = f.fault
+	f.settingFault = f.fault
 	f.noteFault("a setting")
 
 	c.MemorySize = f.integer(f.setting("MemorySize", f.Get("memory_size")))
 	f.noteFault("memory_size")
 	c.Runtime, c.Handler = f.exact(f.setting("Runtime", f.Get("runtime"))), f.exact(f.setting("Handler", f.Get("handler")))
-	if command, _ := f.Block("image_config").Get("command").List(); len(command) > 0 { // it tells an image's language
-		c.Handler = stored(command[0])
+	if command, _ := f.Block("image_config").Get("command").List(); len(command) > 0 { // the command shows an image's language
+		c.Handler = textIfShowable(command[0])
 	}
 	f.noteFault("the runtime or handler")
-	c.Description, c.Tags = stored(f.Get("description")), f.tags()
-	if role := stored(f.Get("role")); strings.HasPrefix(role, "arn:") {
+	c.Description, c.Tags = textIfShowable(f.Get("description")), f.tags()
+	if role := textIfShowable(f.Get("role")); strings.HasPrefix(role, "arn:") {
 		c.Role = role
 	}
 	c.Hosting.Architectures = f.texts(f.setting("Architectures", f.Get("architectures")))
 	logging := f.setting("LoggingConfig", f.Block("logging_config"))
 	c.Hosting.Logging = runtime.Logging{
-		LogFormat: f.exact(logging.Get("log_format")), LogGroup: stored(logging.Get("log_group")),
+		LogFormat: f.exact(logging.Get("log_format")), LogGroup: textIfShowable(logging.Get("log_group")),
 		ApplicationLogLevel: f.exact(logging.Get("application_log_level")), SystemLogLevel: f.exact(logging.Get("system_log_level")),
 	}
 	f.noteFault("a setting")
@@ -127,7 +127,7 @@ func (r *reader) readAsync(f *function) {
 // destination returns the local ARN of the queue, topic or function whose ARN is v, or
 // "" if there is none.
 func (r *reader) destination(v *eval.Value) string {
-	text := r.secret(v)
+	text := r.sensitiveText(v)
 	switch a, isARN := arn.Parse(text); {
 	case text == "":
 	case a.Service == "sns":
@@ -169,7 +169,7 @@ func (l *loader) readEnvironments() {
 		f.config.Environment = map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			v := variables[name]
-			text := f.secret(v)
+			text := f.sensitiveText(v)
 			// A stand-in is of use to a handler only if a local resource has it in its name.
 			named := func(resource string) bool {
 				return strings.Contains(text, resource) || strings.Contains(resource, text)

@@ -68,7 +68,7 @@ type loader struct {
 	config  *eval.Config
 	err     error
 
-	queues    map[string]*project.Queue // by name, as are the next two
+	queues    map[string]*project.Queue // these three are by name
 	topics    map[string]*project.Topic
 	functions map[string]*function
 	names     map[[2]string]*reader // by type and name
@@ -161,8 +161,8 @@ func (l *loader) declares(wanted string) (eval.Position, bool) {
 	return eval.Position{}, false
 }
 
-// checkModules decides what it means that a registry or git module is not installed.
-// Only its source hints at what it declares.
+// checkModules fails the load if a registry or git module that is not installed may declare
+// a queue, a function or a mapping. The only hint of that is in the module's source address.
 func (l *loader) checkModules() {
 	_, declared := l.declares(mappingType)
 	turnedOff := declared && len(l.required(mappingType)) == 0

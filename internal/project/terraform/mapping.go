@@ -46,7 +46,7 @@ func (l *loader) readMappings() {
 		if l.err != nil {
 			return
 		}
-		f.fail(f.missed)
+		f.fail(f.settingFault)
 
 		if project.IsAlias(qualifier) && r.Get("function_name").HoldsSecret() {
 			qualifier = r.ShortName()
@@ -66,7 +66,7 @@ func (l *loader) readMappings() {
 
 // feedsFromQueue reports whether the source of a mapping may be SQS.
 func (r *reader) feedsFromQueue() bool {
-	text, _ := r.Get("event_source_arn").Text() // a fault is reported if it may be
+	text, _ := r.Get("event_source_arn").Text() // readMappings reports a fault in it
 	if source, isARN := arn.Parse(text); isARN {
 		return source.Service == "sqs"
 	}

@@ -83,7 +83,7 @@ func oneOrMany(v *eval.Value) []*eval.Value {
 // unknown or sensitive, or has one of IAM's variables.
 func knownWords(v *eval.Value) (words []string, ok bool) {
 	for _, item := range oneOrMany(v) {
-		word := stored(item)
+		word := textIfShowable(item)
 		if word == "" || item.Unknown() != nil || strings.Contains(word, "${") {
 			return nil, false
 		}
@@ -101,7 +101,7 @@ func principals(v *eval.Value) map[string][]string {
 	found := map[string][]string{}
 	for kind, identifiers := range kinds {
 		for _, identifier := range oneOrMany(identifiers) {
-			if text := stored(identifier); text != "" {
+			if text := textIfShowable(identifier); text != "" {
 				found[kind] = append(found[kind], text)
 			}
 		}
@@ -159,7 +159,7 @@ func (r *reader) resourcePolicy(name, action string) string {
 	if v.Document().IsNull() {
 		return ""
 	}
-	text := stored(v)
+	text := textIfShowable(v)
 	if text == "" || v.Unknown() != nil {
 		text = policyText(r.statements(v))
 		if _, err := policy.Parse(text); err != nil {

@@ -37,9 +37,9 @@ func (l *loader) noteSkippedProducers() {
 		waiting[m.Queue] = !fed[m.Queue]
 	}
 	for _, typ := range slices.Sorted(maps.Keys(producers)) {
-		resources, _ := l.config.Resources(typ) // one that cannot be listed is only a note less
+		resources, _ := l.config.Resources(typ) // an error here costs only a note
 		for _, r := range resources {
-			for _, name := range l.queuesIn(stored(producers[typ](r))) {
+			for _, name := range l.queuesIn(textIfShowable(producers[typ](r))) {
 				if waiting[name] {
 					waiting[name] = false
 					l.note(r.Position(), "%s gets its messages from %s, which sluice does not run; %s", name, r.Address, l.options.SendHint(name))

@@ -73,7 +73,7 @@ func (r *reader) readQueueAttributes(q *project.Queue) {
 	}
 	key := r.setting("KmsMasterKeyId", r.Get("kms_master_key_id"))
 	if text, err := key.Text(); text != "" || err != nil { // all that matters here is whether it is AWS's own key
-		q.Attributes["KmsMasterKeyId"] = cmp.Or(stored(key), "alias/unknown")
+		q.Attributes["KmsMasterKeyId"] = cmp.Or(textIfShowable(key), "alias/unknown")
 		v := r.setting("KmsDataKeyReusePeriodSeconds", r.Get("kms_data_key_reuse_period_seconds"))
 		if period, _ := v.Int(); period != 0 && !v.Sensitive() {
 			q.Attributes["KmsDataKeyReusePeriodSeconds"] = strconv.Itoa(period)
@@ -94,7 +94,7 @@ func (r *reader) readRedrive(q *project.Queue) {
 	}
 	count := document.Get("maxReceiveCount")
 	q.Settings["RedrivePolicy"] = project.Position(count.Position())
-	// A sensitive ARN marks the whole policy, but is no reason to refuse the count beside it.
+	// A sensitive ARN makes the whole policy sensitive. The count may still be shown, unless it is sensitive itself.
 	if n, err := count.Int(); err != nil || policy.EncodesSecret("maxReceiveCount") {
 		q.MaxReceiveCount = r.integer(count)
 	} else {
@@ -115,7 +115,7 @@ func (r *reader) readRedriveAllow(q *project.Queue) {
 // queueAt returns the queue whose ARN is v, or nil after a fault.
 func (r *reader) queueAt(v *eval.Value) *project.Queue {
 	// The stand-in for an unknown ARN may be a bare word.
-	if a, isARN := arn.Parse(r.secret(v)); a.Service != "sqs" && (isARN || v.Unknown() == nil) {
+	if a, isARN := arn.Parse(r.sensitiveText(v)); a.Service != "sqs" && (isARN || v.Unknown() == nil) {
 		r.refuse(v.Position(), "a queue's ARN is required, but this is %.200q; use the queue's arn, since its id is a URL", r.text(v))
 	}
 	return r.queueNamedBy(v)
@@ -123,7 +123,7 @@ func (r *reader) queueAt(v *eval.Value) *project.Queue {
 
 func (r *reader) queueAtURL() *project.Queue {
 	v := r.Get("queue_url")
-	if r.secret(v) == "" {
+	if r.sensitiveText(v) == "" {
 		r.refuse(v.Position(), "queue_url is required")
 	}
 	return r.queueNamedBy(v)

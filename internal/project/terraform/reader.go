@@ -90,8 +90,8 @@ func (r *reader) setting(name string, v *eval.Value) *eval.Value {
 	return v
 }
 
-// secret returns text that may be sensitive. The caller must not let it be shown.
-func (r *reader) secret(v *eval.Value) string {
+// sensitiveText returns text that may be sensitive. The caller must not let it be shown.
+func (r *reader) sensitiveText(v *eval.Value) string {
 	text, err := v.Text()
 	r.check(err)
 	return text
@@ -111,7 +111,7 @@ func (r *reader) text(v *eval.Value) string {
 	if !r.mayShow(v) {
 		return ""
 	}
-	return r.secret(v)
+	return r.sensitiveText(v)
 }
 
 // exact returns text in which a stand-in would change what happens, such as a filter.
@@ -123,8 +123,8 @@ func (r *reader) exact(v *eval.Value) string {
 	return r.text(v)
 }
 
-// stored returns the text of a setting that has no effect here, or "" if it cannot be shown.
-func stored(v *eval.Value) string {
+// textIfShowable returns the text of a setting that has no effect here, or "" if it cannot be shown.
+func textIfShowable(v *eval.Value) string {
 	if text, err := v.Text(); err == nil && !v.HoldsSecret() {
 		return text
 	}
@@ -179,7 +179,7 @@ func (r *reader) tags() map[string]string {
 	for _, v := range []*eval.Value{r.DefaultTags(), r.setting("Tags", r.Get("tags"))} {
 		fields, _ := v.Map() // tags have no effect here
 		for key, field := range fields {
-			if text := stored(field); text != "" {
+			if text := textIfShowable(field); text != "" {
 				tags[key] = text
 			}
 		}
@@ -207,7 +207,7 @@ func (r *reader) claimName(setting, argument string) (string, bool) {
 	}
 	r.l.names[[2]string{r.Type, name}] = r
 	if written.HoldsSecret() {
-		r.l.replaced[[2]string{r.Type, r.secret(written)}] = name
+		r.l.replaced[[2]string{r.Type, r.sensitiveText(written)}] = name
 		r.l.note(written.Position(), "the name of %s is sensitive, so it is %s here", r.Address, name)
 	}
 	if region := r.Region(); region != r.l.options.Region {
@@ -247,7 +247,7 @@ func lastPart(s string) string { return s[strings.LastIndexAny(s, "/:")+1:] }
 // localName returns the name here of the resource of a type whose name, ARN or URL is v.
 // A sensitive name is replaced, by the same one wherever it is written.
 func (r *reader) localName(typ string, v *eval.Value) string {
-	name := lastPart(r.secret(v))
+	name := lastPart(r.sensitiveText(v))
 	key := [2]string{typ, name}
 	if !v.HoldsSecret() || r.l.names[key] != nil {
 		return name

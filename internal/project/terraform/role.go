@@ -29,11 +29,11 @@ type permissions struct {
 func (l *loader) readPermissions() {
 	p := &permissions{loader: l, roles: map[string]*role{}, managed: map[string]*reader{}, everyone: role{unknown: l.mayGrantMore}}
 	for _, r := range p.all("aws_iam_policy") {
-		p.managed[r.secret(r.Attribute("name"))] = r
+		p.managed[r.sensitiveText(r.Attribute("name"))] = r
 	}
 	for _, r := range p.all("aws_iam_role") {
 		g := &role{}
-		p.roles[r.secret(r.Attribute("name"))] = g
+		p.roles[r.sensitiveText(r.Attribute("name"))] = g
 		for _, inline := range r.blocks("inline_policy") {
 			g.add(r, inline.Get("policy"))
 		}
@@ -43,7 +43,7 @@ func (l *loader) readPermissions() {
 	p.readResourcePolicies()
 
 	for _, f := range l.declaredFunctions() {
-		text, _ := f.Get("role").Text() // a role that is not known judges no calls
+		text, _ := f.Get("role").Text() // if the role is not known, calls are not checked against a policy
 		g := p.roles[lastPart(text)]
 		if text == "" || g == nil || g.unknown || p.everyone.unknown {
 			continue
@@ -70,7 +70,7 @@ func (p *permissions) readAttachments() {
 	for _, r := range p.all("aws_iam_role_policy", "aws_iam_role_policy_attachment", "aws_iam_policy_attachment", "aws_iam_role_policy_attachments_exclusive") {
 		var roles []*role
 		for _, name := range append(r.list(r.Get("roles")), r.Get("role"), r.Get("role_name")) {
-			if g := p.roles[lastPart(r.secret(name))]; g != nil && !name.IsNull() {
+			if g := p.roles[lastPart(r.sensitiveText(name))]; g != nil && !name.IsNull() {
 				roles = append(roles, g)
 			}
 		}
@@ -87,7 +87,7 @@ func (p *permissions) readAttachments() {
 // attach adds managed policies, the configuration's or AWS's, by their ARNs.
 func (p *permissions) attach(g *role, r *reader, arns ...*eval.Value) {
 	for _, v := range arns {
-		name := lastPart(r.secret(v))
+		name := lastPart(r.sensitiveText(v))
 		actions, known := policy.ManagedActions(name)
 		switch declared := p.managed[name]; {
 		case v.IsNull():
@@ -102,7 +102,8 @@ func (p *permissions) attach(g *role, r *reader, arns ...*eval.Value) {
 	g.unknown = r.takeFault() != nil || g.unknown
 }
 
-// readResourcePolicies adds what resources allow to roles, which within one account is enough.
+// readResourcePolicies adds to each role what the resources' own policies allow it. Within
+// one account, AWS needs no other grant.
 func (p *permissions) readResourcePolicies() {
 	for _, r := range p.all("aws_sqs_queue", "aws_sqs_queue_policy", "aws_sns_topic", "aws_sns_topic_policy", "aws_s3_bucket", "aws_s3_bucket_policy",
 		"aws_dynamodb_resource_policy", "aws_secretsmanager_secret", "aws_secretsmanager_secret_policy", "aws_cloudwatch_event_bus_policy") {
@@ -121,13 +122,13 @@ func (p *permissions) readResourcePolicies() {
 		}
 	}
 	for _, r := range p.all("aws_lambda_permission") {
-		if g := p.roles[lastPart(r.secret(r.Get("principal")))]; g != nil {
+		if g := p.roles[lastPart(r.sensitiveText(r.Get("principal")))]; g != nil {
 			g.addStatement(statement{Effect: "Allow", Action: []string{"lambda:InvokeFunction"}, Resource: []string{"*"}})
 		}
 	}
 }
 
-// needsSource reports whether a statement is only for a service that calls for one of its resources.
+// needsSource reports whether a statement tests aws:SourceArn, and so admits only an AWS service.
 func (s statement) needsSource() bool {
 	for _, keys := range s.Condition {
 		for key := range keys {
@@ -146,7 +147,7 @@ func (g *role) add(r *reader, document *eval.Value) {
 	g.unknown = r.takeFault() != nil || g.unknown
 }
 
-// addStatement takes a condition to hold for an Allow, and not for a Deny. An ARN of another
+// addStatement assumes that the condition of an Allow holds, and that of a Deny does not. An ARN of another
 // region or account also covers the local resource of that name, where that helps the role.
 func (g *role) addStatement(s statement) {
 	helpful := &s.Resource

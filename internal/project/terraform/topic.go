@@ -19,7 +19,7 @@ func (l *loader) readTopics() {
 			}
 		}
 		for _, names := range [][2]string{{"DisplayName", "display_name"}, {"KmsMasterKeyId", "kms_master_key_id"}, {"FifoThroughputScope", "fifo_throughput_scope"}} {
-			if text := stored(r.setting(names[0], r.Get(names[1]))); text != "" {
+			if text := textIfShowable(r.setting(names[0], r.Get(names[1]))); text != "" {
 				t.Attributes[names[0]] = text
 			}
 		}

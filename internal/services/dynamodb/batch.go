@@ -52,7 +52,7 @@ func (s *Service) BatchWriteItem(call *Call, in *BatchWriteItemInput) (*BatchWri
 		named := places{}
 		for _, w := range writes {
 			switch err := s.locate(call, w, ""); {
-			case w.table != nil && !w.table.primary.hasKey(w.key): // which is worded differently for a lone put
+			case w.table != nil && !w.table.primary.hasKey(w.key): // PutItem words this error differently
 				return nil, errKeyMismatch
 			case err != nil:
 				return nil, err

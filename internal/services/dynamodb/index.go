@@ -106,8 +106,8 @@ func (x *index) clone() *index {
 
 const hashSize = 4
 
-// prefix returns how the positions start of the items that have item's values for
-// the first n key attributes, which include the whole partition key.
+// prefix returns the start of item's position, made from the first n key attributes.
+// Those must include the whole partition key.
 func (x *index) prefix(item attr.Item, n int) []byte {
 	position := make([]byte, hashSize, 64)
 	for i, a := range x.key[:n] {

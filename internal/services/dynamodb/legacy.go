@@ -132,7 +132,7 @@ func (c Condition) node(name string) *expr.Node {
 	for _, operand := range c.AttributeValueList {
 		n.Args = append(n.Args, &expr.Node{Value: operand})
 	}
-	if c.ComparisonOperator == "NOT_CONTAINS" { // which an absent attribute fails
+	if c.ComparisonOperator == "NOT_CONTAINS" { // an absent attribute fails this test
 		return expr.Apply(expr.And, expr.Apply(expr.AttributeExists, n.Args[0]), expr.Apply(expr.Not, n))
 	}
 	return n

@@ -59,7 +59,7 @@ func (s *Service) do(call func() error) error {
 	wrote, err := s.locked(call)
 	if s.uncommitted.Load() > 0 {
 		if err := s.options.Store.Sync(); err != nil {
-			return err // and the count stays up, so that later calls fail too
+			return err // uncommitted stays above 0, so later calls fail too
 		}
 	}
 	if wrote {

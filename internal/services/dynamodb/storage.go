@@ -83,8 +83,8 @@ func (s *Service) setTable(t *table) {
 	s.nextExpiry = min(s.nextExpiry, t.nextExpiry())
 }
 
-// unsaveTable removes a table and its items from the store.
-func (s *Service) unsaveTable(t *table) {
+// removeStoredTable removes a table and its items from the store.
+func (s *Service) removeStoredTable(t *table) {
 	s.save(tableKind, t.Serial, nil)
 	if s.options.Store != nil {
 		for r := range t.records() {

@@ -122,8 +122,8 @@ func (s *Service) CreateTable(call *Call, d Definition) (Description, error) {
 	})
 }
 
-// manage runs a call that is about a table itself, and describes the table that it returns.
-func (s *Service) manage(call *Call, name *string, access Access, run func(*table) (*table, error)) (Description, error) {
+// onTable runs a call that is about a table itself, and describes the table that it returns.
+func (s *Service) onTable(call *Call, name *string, access Access, run func(*table) (*table, error)) (Description, error) {
 	if err := checkTableName(name); err != nil {
 		return Description{}, err
 	}
@@ -145,18 +145,18 @@ func notFound(table string) error {
 
 // DescribeTable describes a table.
 func (s *Service) DescribeTable(call *Call, name *string) (Description, error) {
-	return s.manage(call, name, Access{}, func(t *table) (*table, error) { return t, nil })
+	return s.onTable(call, name, Access{}, func(t *table) (*table, error) { return t, nil })
 }
 
 // DeleteTable deletes a table and its items, and describes it as it was.
 func (s *Service) DeleteTable(call *Call, name *string) (Description, error) {
-	return s.manage(call, name, Access{Write: true}, func(t *table) (*table, error) {
+	return s.onTable(call, name, Access{Write: true}, func(t *table) (*table, error) {
 		if t.Definition.DeletionProtectionEnabled {
 			return nil, refusal("Resource cannot be deleted as it is currently protected against deletion. Disable deletion protection first.")
 		}
 		delete(s.tables, t.id())
 		s.sorted = nil
-		s.unsaveTable(t)
+		s.removeStoredTable(t)
 		return t, nil
 	})
 }
@@ -164,7 +164,7 @@ func (s *Service) DeleteTable(call *Call, name *string) (Description, error) {
 // redefine changes a table's definition. change gets a shallow copy, so it must
 // replace a slice and not write to it.
 func (s *Service) redefine(call *Call, name string, change func(*Definition) error) (Description, error) {
-	return s.manage(call, &name, Access{Write: true}, func(t *table) (*table, error) {
+	return s.onTable(call, &name, Access{Write: true}, func(t *table) (*table, error) {
 		d := t.Definition
 		if err := change(&d); err != nil {
 			return nil, err

@@ -30,7 +30,7 @@ func (v *violations) add(subject, path, rule string) {
 
 func quoted(value any) string { return fmt.Sprintf("Value '%v'", value) }
 
-// required reports whether the member is present, and is a violation if it is not.
+// required records a violation if a member is absent, and reports whether it is present.
 func (v *violations) required(path string, present bool) bool {
 	if !present {
 		v.add("Value null", path, "not be null")

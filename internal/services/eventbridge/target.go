@@ -43,7 +43,7 @@ type DeadLetterConfig struct {
 	ARN string `json:"Arn"`
 }
 
-// RetryPolicy bounds AWS's retries of a target that is unavailable, which here none is.
+// RetryPolicy bounds AWS's retries of a target that is unavailable. A local target never is.
 type RetryPolicy struct {
 	MaximumEventAgeInSeconds *int `json:",omitempty"`
 	MaximumRetryAttempts     *int `json:",omitempty"`

@@ -70,7 +70,7 @@ func (t InputTransformer) render(valueOf func(name string) []byte) (string, erro
 		if token[0] != '<' || size > maxRendered {
 			return token
 		}
-		value := spell(valueOf(token[1:len(token)-1]), quoted)
+		value := formatValue(valueOf(token[1:len(token)-1]), quoted)
 		size += len(value)
 		return value
 	})
@@ -80,9 +80,9 @@ func (t InputTransformer) render(valueOf func(name string) []byte) (string, erro
 	return text, checkValues(text)
 }
 
-// spell writes a value as it stands by itself, or inside a string. There AWS
+// formatValue writes a value as it stands by itself, or inside a string. There AWS
 // takes the quotes off a string and out of an object, and escapes nothing.
-func spell(value []byte, quoted bool) string {
+func formatValue(value []byte, quoted bool) string {
 	var text string
 	switch {
 	case !quoted && value == nil:
@@ -113,7 +113,7 @@ func (t *Target) input(e *envelope, rule ruleName) (string, error) {
 	case t.Input != "":
 		return t.Input, nil
 	case t.InputPath != "":
-		return spell(extract(e.text, t.InputPath), false), nil
+		return formatValue(extract(e.text, t.InputPath), false), nil
 	case !t.transforms():
 		return string(e.text), nil
 	}

@@ -19,7 +19,8 @@ const DefaultLimit = 16 << 20
 const (
 	// eventSize is what a line counts against the limit, besides its text.
 	eventSize = 64
-	// A group outlives its lines, so that a tail goes on, unless there are more than this.
+	// A group whose lines have all been dropped is kept, so that a client can go on tailing
+	// it. Past maxGroups groups, it is removed.
 	maxGroups = 10_000
 )
 

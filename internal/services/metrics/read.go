@@ -132,7 +132,7 @@ func (s *Store) keys() []key {
 	s.mu.Lock()
 	keys := slices.Collect(maps.Keys(s.subjects))
 	s.mu.Unlock()
-	for _, q := range s.options.Queues.All() { // which has gauges though nothing has happened to it
+	for _, q := range s.options.Queues.All() { // a queue has gauges even if nothing has happened to it
 		keys = append(keys, key{kind: ofQueue, name: q.ARN()})
 	}
 	slices.SortFunc(keys, compareKeys)

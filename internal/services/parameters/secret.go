@@ -80,13 +80,13 @@ func (s *Service) SecretARN(id string) string {
 	switch {
 	case !strings.HasPrefix(id, "arn:"):
 		return SecretARN(s.options.Region, s.options.Account, id)
-	case !hasSuffix.MatchString(id):
+	case !arnSuffix.MatchString(id):
 		return id + "-??????"
 	}
 	return id
 }
 
-var hasSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
+var arnSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
 
 // secret finds a secret by its name, its ARN, or its ARN without the suffix. s.mu must be held.
 func (s *Service) secret(id string) (*Secret, error) {

@@ -22,7 +22,7 @@ const (
 	MaxObjectSizeInMemory = 256 << 20
 )
 
-// A file is a run of blocks, each sealed with AES-GCM, so that a range can be
+// A file is a sequence of blocks, each sealed with AES-GCM, so that a range can be
 // read without the rest.
 const (
 	blockSize  = 64 << 10

@@ -110,7 +110,7 @@ func (s *Service) receive(body Body) (r received, err error) {
 }
 
 // discard lets go of a blob whose write was refused. After any other error the
-// store may refer to it, so it is left for the next start to judge.
+// store may refer to it, so it is kept. The next start removes it if it is unused.
 func (s *Service) discard(b *blob, err error) {
 	if awserr.CodeOf(err) != "" {
 		s.blobs.release(b)
@@ -131,7 +131,7 @@ func (s *Service) checkSize(size int64) error {
 
 var errIncomplete = awserr.New(IncompleteBody, "You did not provide the number of bytes specified by the Content-Length HTTP header")
 
-// wholeBody keeps a body that was cut off from passing for one that has ended.
+// wholeBody reports a truncated body as IncompleteBody, so that it is not taken for a short one.
 type wholeBody struct{ io.Reader }
 
 func (w wholeBody) Read(p []byte) (int, error) {

@@ -13,7 +13,7 @@ import (
 
 const maxDestinations = 100
 
-// Notifications says who hears of the changes to a bucket's objects. Its JSON is a stored format.
+// Notifications says where to send events about changes to a bucket's objects. Its JSON is a stored format.
 type Notifications struct {
 	Destinations []Destination `json:"destinations,omitempty"`
 	// EventBridge puts every event on the default bus.

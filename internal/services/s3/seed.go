@@ -12,11 +12,7 @@ import (
 // Seed is an object that a stack starts with.
 type Seed struct {
 	Bucket, Key string
-	File        string // the local file that has the content
-	// ContentType defaults to what the file's extension suggests.
-	ContentType string
-	Metadata    map[string]string
-	Tags        map[string]string
+	File        string // the local file that has the content; its extension gives the content type
 }
 
 // Seed writes an object from a file, and notifies nobody. If the same content
@@ -31,12 +27,9 @@ func (s *Service) Seed(ctx context.Context, seed Seed) error {
 	if err != nil {
 		return err
 	}
-	if seed.ContentType == "" {
-		seed.ContentType = mime.TypeByExtension(filepath.Ext(seed.File))
-	}
-	w := Write{Bucket: seed.Bucket, Key: seed.Key, Attributes: Attributes{Metadata: seed.Metadata, Tags: seed.Tags}}
-	if seed.ContentType != "" {
-		w.Headers = map[string]string{"Content-Type": seed.ContentType}
+	w := Write{Bucket: seed.Bucket, Key: seed.Key}
+	if contentType := mime.TypeByExtension(filepath.Ext(seed.File)); contentType != "" {
+		w.Headers = map[string]string{"Content-Type": contentType}
 	}
 	o, err := s.draft(w, Body{Reader: f, Size: info.Size()})
 	if err != nil {

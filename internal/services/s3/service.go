@@ -98,11 +98,11 @@ func New(options Options) (*Service, error) {
 	if options.Store == nil {
 		return s, nil
 	}
-	return s, s.recover()
+	return s, s.recoverFromCrash()
 }
 
-// recover finishes what a crash cut short.
-func (s *Service) recover() error {
+// recoverFromCrash finishes what a crash cut short.
+func (s *Service) recoverFromCrash() error {
 	for u := range s.uploads.Snapshot().All() {
 		if o := s.objects.Get(objectKey(u.Bucket, u.Key)); o != nil && o.UploadID == u.ID {
 			s.uploads.Delete(u)

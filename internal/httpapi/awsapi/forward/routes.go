@@ -13,8 +13,8 @@ import (
 // services, and every service that sluice does not have.
 const Others = "*"
 
-// Replaceable are the built-in services that hold a project's data. Whoever has
-// another emulator keeps that data there.
+// Replaceable are the built-in services that hold a project's data. A user who runs
+// another emulator keeps that data there, so they are forwarded together.
 var Replaceable = []string{"dynamodb", "events", "s3", "secretsmanager", "ssm"}
 
 // Routes has an emulator's URL for each service, by signing name.

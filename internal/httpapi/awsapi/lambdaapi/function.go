@@ -134,7 +134,7 @@ type code struct {
 func (c code) check() error {
 	switch {
 	case c.S3Bucket != "" || c.ImageURI != "":
-		return awserr.Invalid("sluice has no S3 and runs no images; upload the code as ZipFile")
+		return awserr.Invalid("sluice takes no code from S3 and runs no images; upload the code as ZipFile")
 	case len(c.ZipFile) == 0:
 		return awserr.Invalid("Please provide a source for function code.")
 	}

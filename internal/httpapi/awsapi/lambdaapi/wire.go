@@ -229,7 +229,8 @@ func assign[T any](field, member *T) {
 	}
 }
 
-// Numbers are int32 in the API's model, so no count of seconds overflows a Duration.
+// assignInt is like assign, for a number. The API's numbers have 32 bits, so no count
+// of seconds overflows a Duration.
 func assignInt(field *int, member *int32) {
 	if member != nil {
 		*field = int(*member)

@@ -61,9 +61,9 @@ var objectOperations = []operation{
 	{"DELETE", "uploadId", "AbortMultipartUpload", "AbortMultipartUpload", (*call).abortUpload},
 }
 
-// lacking are the subresources that sluice does not have. Were they ignored, a
-// PUT to one would replace the object.
-var lacking = []string{
+// unsupportedSubresources are the subresources that sluice does not have.
+// They are refused, because a PUT that ignored one would replace the object.
+var unsupportedSubresources = []string{
 	"abac", "analytics", "annotation", "intelligent-tiering", "inventory", "legal-hold", "metadataAnnotationTable", "metadataConfiguration",
 	"metadataInventoryTable", "metadataJournalTable", "metadataTable", "metrics", "policyStatus", "renameObject", "restore", "retention",
 	"select", "session", "torrent",
@@ -78,8 +78,8 @@ func (c *call) subresource() string {
 			}
 		}
 	}
-	if i := slices.IndexFunc(lacking, c.query.Has); i >= 0 {
-		return lacking[i]
+	if i := slices.IndexFunc(unsupportedSubresources, c.query.Has); i >= 0 {
+		return unsupportedSubresources[i]
 	}
 	return ""
 }

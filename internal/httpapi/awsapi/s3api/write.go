@@ -54,7 +54,8 @@ func (c *call) attributes() (s3.Attributes, error) {
 	return a, nil
 }
 
-// errNoneMatch is S3's own refusal, though it has the code of sluice's.
+// errNoneMatch is a refusal that S3 itself gives. It has the code NotImplemented, but
+// does not mean that sluice lacks a feature.
 var errNoneMatch = awserr.New(notImplemented,
 	"A header you provided implies functionality that is not implemented: on a write, If-None-Match must be *")
 

@@ -2,7 +2,6 @@ package snsapi
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/sluice/sluice/awserr"
@@ -10,9 +9,7 @@ import (
 	"github.com/sluice/sluice/topic"
 )
 
-type tag struct{ Key, Value string }
-
-type tagList struct{ Tags []tag }
+type tagList struct{ Tags []awsapi.Tag }
 
 func (l tagList) byKey() (map[string]string, error) {
 	tags := map[string]string{}
@@ -155,9 +152,5 @@ func untagResource(_ context.Context, t *topic.Topic, in *tagsInput) (*emptyResu
 }
 
 func listTagsForResource(_ context.Context, t *topic.Topic, _ *topicInput) (*tagList, error) {
-	tags, out := t.Tags(), new(tagList)
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		out.Tags = append(out.Tags, tag{key, tags[key]})
-	}
-	return out, nil
+	return &tagList{awsapi.TagList(t.Tags())}, nil
 }

@@ -15,7 +15,8 @@ import (
 // Options configure a Handler. Queues is required.
 type Options struct {
 	Queues *queue.Service
-	// Log is told when a call misses a queue that another region or account has.
+	// Log gets the failures that are sluice's own, and a warning when a call misses a queue
+	// that another region or account has.
 	Log *slog.Logger
 }
 

@@ -171,8 +171,8 @@ var defaults = map[string]schema{
 	"aws_cloudwatch_event_rule": {"state": pattern("ENABLED")},
 }
 
-// dataSources has the data sources that have a local answer. That of archive_file
-// is its own output_path.
+// dataSources has the data sources that have a local answer. An archive_file needs
+// none, since its output_path is an argument.
 var dataSources = map[string]schema{
 	"aws_caller_identity": {
 		"account_id": pattern("{ACCOUNT}"), "id": pattern("{ACCOUNT}"), "user_id": pattern("{ACCOUNT}"),
@@ -244,9 +244,9 @@ func (r *Resource) placeholder(name string) *Value {
 	case "PARTITION":
 		return text(at, arn.Partition(r.Region()))
 	case "DOMAIN":
-		return text(at, dnsSuffix(r.Region()))
+		return text(at, arn.DNSSuffix(r.Region()))
 	case "ENDPOINT":
-		return text(at, cmp.Or(strings.TrimSuffix(options.Endpoint, "/"), "https://sqs."+r.Region()+"."+dnsSuffix(r.Region())))
+		return text(at, cmp.Or(strings.TrimSuffix(options.Endpoint, "/"), "https://sqs."+r.Region()+"."+arn.DNSSuffix(r.Region())))
 	case "UUID":
 		return text(at, stableUUID(r.Address))
 	}
@@ -268,7 +268,7 @@ func (r *Resource) rewrite(name string, change func(string) string) *Value {
 // digits. If the argument fifo is true, it ends in .fifo.
 func generatedName(prefix, fifo string) attribute {
 	return func(r *Resource, _ string) *Value {
-		start, end := r.Get(prefix), r.draw(digits, 26)
+		start, end := r.Get(prefix), r.randomText(digits, 26)
 		if start.IsNull() {
 			start = text(r.Position(), "terraform-")
 		}
@@ -323,7 +323,7 @@ func secretARN(r *Resource, _ string) *Value {
 	})
 }
 
-// ruleID is a rule's name, after that of its bus unless that is the default one.
+// ruleID is BUS/NAME, or only the name for a rule on the default bus.
 func ruleID(r *Resource, _ string) *Value {
 	bus := r.nameOrARN("event_bus_name")
 	if bus.kind == kindString && bus.primitive.AsString() == "default" {

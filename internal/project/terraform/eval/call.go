@@ -96,7 +96,7 @@ func (c *Config) catchable(v *Value, depth int) *Value {
 	return nil
 }
 
-// textFunctions give text that is as good a stand-in as the text that they take.
+// textFunctions may be applied to text that has a stand-in. Their result then serves as a stand-in too.
 var textFunctions = []string{
 	"abspath", "base64encode", "base64sha256", "base64sha512", "basename", "chomp", "dirname", "format", "formatlist",
 	"indent", "join", "lower", "md5", "replace", "sha1", "sha256", "sha512", "sort", "substr", "title", "trim",

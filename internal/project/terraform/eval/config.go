@@ -64,7 +64,8 @@ type Config struct {
 	used      map[string]bool    // the parameters that have been read
 	read      map[string]bool    // the files that have been read
 	functions map[string]function.Function
-	// schema is a field because its tables evaluate expressions, which need it.
+	// schema is [Resource.schema]. Calling that directly would make an initialization cycle,
+	// because its tables evaluate expressions.
 	schema func(*Resource) schema
 
 	results     map[use]*Value
@@ -282,7 +283,7 @@ func (c *Config) lazy(at Position, compute func() *Value) *Value {
 	}}
 }
 
-// named is lazy for a value that expressions refer to, such as a local. A cycle
+// named is like lazy, for a value that expressions refer to, such as a local. A cycle
 // is reported with these names. As in Terraform, try does not catch a fault in a
 // value that its argument only refers to.
 func (c *Config) named(name string, at Position, compute func() *Value) *Value {

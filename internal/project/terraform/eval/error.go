@@ -49,7 +49,7 @@ func invalid(at Position, format string, args ...any) *Value {
 	return failure(errorf(at, format, args...))
 }
 
-// fatal is invalid for a fault that try and can do not catch.
+// fatal is like invalid, for a fault that try and can do not catch.
 func fatal(at Position, format string, args ...any) *Value {
 	v := invalid(at, format, args...)
 	v.err.fatal = true

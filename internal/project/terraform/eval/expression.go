@@ -22,7 +22,7 @@ func (s *scope) with(name string, v *Value) *scope {
 	return &scope{config: s.config, module: s.module, parent: s, name: name, value: v}
 }
 
-// at returns where a user would edit what is at r.
+// at returns the position of r. Inside an installed module, it returns the user's call of that module.
 func (s *scope) at(r hcl.Range) Position {
 	if s.module != nil && s.module.source.installedBy != nil {
 		return position(s.module.source.installedBy.at)

@@ -131,7 +131,7 @@ func (c *call) template() *Value {
 	if c.name == "templatefile" {
 		content, err := c.config.fileText(source)
 		if err != nil {
-			return invalid(c.where, "templatefile: cannot read %s: %v", first.describe(), cause(err))
+			return invalid(c.where, "templatefile: cannot read %s: %v", first.describe(), textfile.WithoutPath(err))
 		}
 		source, file, start = content, c.config.Path(source), hcl.InitialPos
 	}

@@ -69,7 +69,7 @@ func (m *module) compute(d *declaration) *Value {
 		if expr == nil {
 			return fatal(position(d.at), "%s has no value", d.address())
 		}
-		return m.scope().eval(expr).inherit(&Value{sensitive: d.says("sensitive", true)})
+		return m.scope().eval(expr).inherit(&Value{sensitive: d.isSetTo("sensitive", true)})
 	case "provider":
 		return m.scope().body(m.prefix+d.address(), d.at, d.body)
 	case "module":
@@ -85,7 +85,7 @@ const instanceSize = 32
 func (m *module) expand(d *declaration, instance func(s *scope, d *declaration, address string) *Value) *Value {
 	s, address := m.scope(), m.prefix+d.address()
 	at := s.at(d.at)
-	afford := func(instances int) *Value {
+	spendOn := func(instances int) *Value {
 		return m.config.budget.spend(position(d.at), min(instances, maxExpanded/nodeSize)*(instanceSize+len(d.body.Attributes)), 0)
 	}
 	count, forEach := d.argument("count"), d.argument("for_each")
@@ -93,12 +93,12 @@ func (m *module) expand(d *declaration, instance func(s *scope, d *declaration, 
 	case count != nil && forEach != nil:
 		return fatal(position(d.at), "%s has both count and for_each", d.address())
 	case count != nil:
-		n, failed := s.eval(count).whole()
+		n, failed := s.eval(count).wholeNumber()
 		if failed != nil {
 			return failed.undecided()
 		} else if n < 0 {
 			return fatal(position(count.Range()), "count must not be negative")
-		} else if over := afford(n); over != nil {
+		} else if over := spendOn(n); over != nil {
 			return over
 		}
 		instances := make([]*Value, n)
@@ -113,7 +113,7 @@ func (m *module) expand(d *declaration, instance func(s *scope, d *declaration, 
 		source := s.iterable(forEach)
 		if source.kind.failed() {
 			return source
-		} else if over := afford(len(source.items) + len(source.fields)); over != nil {
+		} else if over := spendOn(len(source.items) + len(source.fields)); over != nil {
 			return over
 		}
 		keys, elements := source.keys(), source.elements()
@@ -137,7 +137,7 @@ func (m *module) expand(d *declaration, instance func(s *scope, d *declaration, 
 		}
 		return instances
 	}
-	if over := afford(1); over != nil {
+	if over := spendOn(1); over != nil {
 		return over
 	}
 	return instance(s, d, address)

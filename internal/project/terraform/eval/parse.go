@@ -2,7 +2,6 @@ package eval
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -54,8 +53,8 @@ func (d *declaration) argument(name string) hclsyntax.Expression {
 	return nil
 }
 
-// says reports whether an argument, such as sensitive, is set to a constant.
-func (d *declaration) says(name string, constant bool) bool {
+// isSetTo reports whether an argument, such as sensitive, is set to a constant.
+func (d *declaration) isSetTo(name string, constant bool) bool {
 	expr := d.argument(name)
 	if expr == nil {
 		return false
@@ -105,7 +104,7 @@ func configFiles(dir string) (primary, overrides []string, err error) {
 func readFolder(dir string, from Position) (*folder, *Error) {
 	primary, overrides, err := configFiles(dir)
 	if err != nil {
-		return nil, errorf(from, "cannot read the module in %s: %v", dir, cause(err))
+		return nil, errorf(from, "cannot read the module in %s: %v", dir, textfile.WithoutPath(err))
 	}
 	if len(primary)+len(overrides) == 0 {
 		return nil, errorf(from, "there are no .tf, .tf.json or .tofu files in %s", dir)
@@ -201,7 +200,7 @@ func readSource(path string) ([]byte, *Error) {
 	if errors.Is(err, textfile.ErrOverLimit) {
 		return nil, errorf(Position{File: path}, "%v; split it into several files", err)
 	} else if err != nil {
-		return nil, errorf(Position{File: path}, "%v", cause(err))
+		return nil, errorf(Position{File: path}, "%v", textfile.WithoutPath(err))
 	}
 	return []byte(source), checkNesting(path, source)
 }
@@ -227,12 +226,4 @@ func checkNesting(path, source string) *Error {
 		}
 	}
 	return nil
-}
-
-// cause returns a file's error without the path.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

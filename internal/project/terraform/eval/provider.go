@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"strings"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/sluice/sluice/internal/base/arn"
@@ -58,11 +56,4 @@ func (p provider) region() string {
 func knownRegion(v *Value) (string, bool) {
 	region, err := v.Text()
 	return region, err == nil && v.Unknown() == nil && region != "" && arn.ValidRegion(region)
-}
-
-func dnsSuffix(region string) string {
-	if strings.HasPrefix(region, "cn-") {
-		return "amazonaws.com.cn"
-	}
-	return "amazonaws.com"
 }

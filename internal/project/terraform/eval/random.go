@@ -19,7 +19,7 @@ const (
 // random returns a generator that gives a resource the same values on every load.
 func (r *Resource) random() *rand.ChaCha8 { return rand.NewChaCha8(sha256.Sum256([]byte(r.Address))) }
 
-func (r *Resource) draw(alphabet string, length int) string {
+func (r *Resource) randomText(alphabet string, length int) string {
 	random := rand.New(r.random())
 	drawn := make([]byte, length)
 	for i := range drawn {
@@ -30,7 +30,7 @@ func (r *Resource) draw(alphabet string, length int) string {
 
 // randomLength returns an argument that gives a length, or else a failure.
 func (r *Resource) randomLength(name string) (int, *Value) {
-	length, failed := r.Attribute(name).whole()
+	length, failed := r.Attribute(name).wholeNumber()
 	if failed != nil {
 		return 0, failed.undecided()
 	}
@@ -56,7 +56,7 @@ func randomString(r *Resource, _ string) *Value {
 	} else if allows("upper") {
 		alphabet = strings.ToUpper(lowercase)
 	}
-	return text(r.Position(), r.draw(alphabet, length))
+	return text(r.Position(), r.randomText(alphabet, length))
 }
 
 func randomPet(r *Resource, _ string) *Value {
@@ -69,7 +69,7 @@ func randomPet(r *Resource, _ string) *Value {
 	if prefix := r.Get("prefix"); !prefix.IsNull() {
 		parts = append(parts, prefix, r.Attribute("separator"))
 	}
-	letters := r.draw(lowercase, words*wordLength)
+	letters := r.randomText(lowercase, words*wordLength)
 	for i := range words {
 		parts = append(parts, text(r.Position(), letters[i*wordLength:][:wordLength]), r.Attribute("separator"))
 	}

@@ -51,7 +51,7 @@ func (v *Value) Int() (int, error) {
 	if v.IsNull() {
 		return 0, nil
 	}
-	n, failed := v.whole()
+	n, failed := v.wholeNumber()
 	if failed != nil {
 		return 0, failed.err
 	}

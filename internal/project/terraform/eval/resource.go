@@ -126,7 +126,7 @@ func (m *module) resource(s *scope, d *declaration, address string) *Value {
 }
 
 // isSetting reports whether a parameter is a number or a switch. The provider marks every
-// value of an SSM parameter as sensitive, but one like this is given in order to be used.
+// value of an SSM parameter as sensitive, but a user who gives a number or a switch means it as a setting.
 func isSetting(given *Value) bool {
 	return given.as(kindNumber).kind == kindNumber || given.as(kindBool).kind == kindBool
 }

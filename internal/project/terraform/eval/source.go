@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/base/textfile"
 )
 
 // source is the code of a module at one place in the tree of calls, before any
@@ -36,7 +38,7 @@ func (c *Config) readManifest() *Error {
 		err = json.Unmarshal(content, &manifest)
 	}
 	if err != nil {
-		return errorf(Position{File: path}, "%v; run `terraform get` to write it again", cause(err))
+		return errorf(Position{File: path}, "%v; run `terraform get` to write it again", textfile.WithoutPath(err))
 	}
 	c.installed = map[string]string{}
 	for _, m := range manifest.Modules {

@@ -19,7 +19,7 @@ func structuralFunction(name string) (structural, bool) {
 	const many = math.MaxInt
 	switch name {
 	case "alltrue", "anytrue":
-		return structural{1, 1, (*call).quantify}, true
+		return structural{1, 1, (*call).allOrAny}, true
 	case "coalesce", "coalescelist":
 		return structural{1, many, (*call).coalesce}, true
 	case "compact", "distinct", "flatten", "one", "reverse", "tolist", "toset":
@@ -47,7 +47,7 @@ func structuralFunction(name string) (structural, bool) {
 	case "tobool", "tonumber", "tostring", "sensitive", "nonsensitive", "issensitive", "jsonencode", "jsondecode":
 		return structural{1, 1, (*call).transform}, true
 	case "timestamp", "plantimestamp", "uuid":
-		return structural{0, 0, (*call).changing}, true
+		return structural{0, 0, (*call).fixedResult}, true
 	case "zipmap":
 		return structural{2, 2, (*call).zipmap}, true
 	}
@@ -85,15 +85,15 @@ func (c *call) transform() *Value {
 	return v
 }
 
-// changing stands in for the functions that differ on every run.
-func (c *call) changing() *Value {
+// fixedResult evaluates uuid, timestamp and plantimestamp to the same value on every load.
+func (c *call) fixedResult() *Value {
 	if c.name == "uuid" {
 		return text(c.at, stableUUID(c.site()))
 	}
 	return text(c.at, "2000-01-01T00:00:00Z")
 }
 
-func (c *call) quantify() *Value {
+func (c *call) allOrAny() *Value {
 	list := c.list(0)
 	if list.kind.failed() {
 		return list
@@ -220,7 +220,7 @@ func (c *call) contains() *Value {
 }
 
 func (c *call) element() *Value {
-	i, failed := c.args[1].whole()
+	i, failed := c.args[1].wholeNumber()
 	if failed != nil {
 		return failed.undecided()
 	}
@@ -239,7 +239,7 @@ func (c *call) slice() *Value {
 	var bounds [2]int
 	for i := range bounds {
 		var failed *Value
-		if bounds[i], failed = c.args[i+1].whole(); failed != nil {
+		if bounds[i], failed = c.args[i+1].wholeNumber(); failed != nil {
 			return failed.undecided()
 		}
 	}

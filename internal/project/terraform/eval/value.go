@@ -151,8 +151,8 @@ func (v *Value) require(k kind) *Value {
 	return v
 }
 
-// whole returns v as an int, or else a failure.
-func (v *Value) whole() (int, *Value) {
+// wholeNumber returns v as an int, or else a failure.
+func (v *Value) wholeNumber() (int, *Value) {
 	if v = v.require(kindNumber); v.kind.failed() {
 		return 0, v
 	}
@@ -241,7 +241,7 @@ func (v *Value) index(at Position, key *Value) *Value {
 		return v
 	}
 	if v.kind.sequence() && v.kind != kindSet || v.kind == kindUnknown && key.kind == kindNumber {
-		i, failed := key.whole()
+		i, failed := key.wholeNumber()
 		switch {
 		case failed != nil:
 			return failed.undecided()

@@ -82,9 +82,9 @@ func (c *Config) readVarFile(path string) *Error {
 	return nil
 }
 
-// givenValue returns the text of a flag as the value of a variable. As in
-// Terraform, it is parsed if the type is any, and is a string if there is none.
-// In the second case a list or an object is accepted too.
+// givenValue returns the text of a flag as the value of a variable. As in Terraform, the
+// text is parsed if the variable's type is any. A variable with no type gets a string,
+// which may also be read as a list or an object.
 func givenValue(d *declaration, value string) *Value {
 	v, constraint := untyped(position(d.at), value), d.argument("type")
 	if constraint != nil && keyword(constraint) != "any" {
@@ -129,7 +129,7 @@ func (m *module) variable(d *declaration) *Value {
 	}
 	fallback := d.argument("default")
 	switch {
-	case fallback != nil && (v == nil || d.says("nullable", false) && v.IsNull()):
+	case fallback != nil && (v == nil || d.isSetTo("nullable", false) && v.IsNull()):
 		v = s.eval(fallback)
 	case v != nil:
 	case m.parent != nil:
@@ -139,7 +139,7 @@ func (m *module) variable(d *declaration) *Value {
 		v.standIn = m.config.variableStandIn(name)
 	}
 	// The value is marked first, so that an error about its type cannot show it.
-	v = v.inherit(&Value{sensitive: d.says("sensitive", true) || d.says("ephemeral", true)})
+	v = v.inherit(&Value{sensitive: d.isSetTo("sensitive", true) || d.isSetTo("ephemeral", true)})
 	return s.convertLater(v, d.argument("type"))
 }
 

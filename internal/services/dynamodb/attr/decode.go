@@ -92,7 +92,7 @@ func (d *decoder) skipNull() bool { return d.skip('n') }
 // open reads the start of an object or an array.
 func (d *decoder) open(kind jsontext.Kind, want string) {
 	if !d.skip(kind) {
-		d.read(want) // which fails
+		d.read(want) // no kind is allowed, so this records the error
 	}
 }
 

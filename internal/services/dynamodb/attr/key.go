@@ -13,7 +13,7 @@ func (v Value) AppendKey(key []byte) []byte {
 	start := len(key)
 	key = append(key, 0x80|byte(wholeDigits(text)))
 	key = append(append(key, text...), 0)
-	if negative { // which reverses the order, and clears the first bit
+	if negative { // inverting the bytes reverses their order, and clears the first bit
 		for i := start; i < len(key); i++ {
 			key[i] = ^key[i]
 		}

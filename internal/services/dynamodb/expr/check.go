@@ -29,7 +29,7 @@ func (p *Parser) call(op Op, args []*Node) *Node {
 	switch f, known := functions[op]; {
 	case !known:
 		p.complain("Invalid function name; function: %s", op)
-		op = Contains // which fits the grammar wherever it stands, so that no syntax error follows
+		op = Contains // this fits the grammar anywhere, so no syntax error follows
 	case p.inUpdate && !f.inUpdate:
 		p.complain("The function is not allowed in an update expression; function: %s", op)
 	case !p.inUpdate && f.inUpdate:

@@ -30,7 +30,7 @@ type Parser struct {
 	scanner
 	inUpdate  bool
 	operators int
-	complaint string // its first fault other than of syntax, which AWS reports first
+	complaint string // its first fault that is not a syntax error; AWS reports a syntax error before it
 }
 
 // NewParser returns a parser for a request's ExpressionAttributeNames and

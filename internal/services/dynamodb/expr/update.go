@@ -68,7 +68,7 @@ func (u Update) Apply(item attr.Item) (attr.Item, error) {
 			return nil, err
 		}
 		written += values[i].Size()
-		if written > attr.MaxItemSize { // before more is built
+		if written > attr.MaxItemSize { // stop before more is built
 			return nil, errTooLarge
 		}
 	}
@@ -129,7 +129,7 @@ func (a Action) result(item attr.Item) (attr.Value, error) {
 		return attr.Difference(current, operand), nil
 	case current.Type() == attr.N:
 		return attr.Add(current, operand)
-	case current.Type() == attr.L: // which only AttributeUpdates may add to
+	case current.Type() == attr.L: // only the legacy AttributeUpdates can ADD to a list
 		return concatenate(current, operand)
 	default:
 		return attr.Union(current, operand), nil
