@@ -105,7 +105,9 @@ func Load(options project.Options, path string) (*project.Project, error) {
 	}
 	l.Files = config.Files()
 	for _, dir := range config.Folders() {
-		l.Patterns = append(l.Patterns, filepath.Join(dir, "*.tf"), filepath.Join(dir, "*.tofu"), filepath.Join(dir, "*.tfvars"))
+		for _, files := range []string{"*.tf", "*.tofu", "*.tfvars"} {
+			l.Patterns = append(l.Patterns, filepath.Join(dir, files), filepath.Join(dir, files+".json"))
+		}
 	}
 	return l.Project, l.DropRefused(options.Region, options.Account)
 }
