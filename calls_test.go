@@ -3,7 +3,6 @@ package sluice_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -17,27 +16,13 @@ import (
 	"github.com/sluice/sluice/finding"
 	"github.com/sluice/sluice/internal/explain/trace"
 	"github.com/sluice/sluice/internal/httpapi/awsapi/forward"
+	"github.com/sluice/sluice/internal/httpapi/web/webtest"
 	"github.com/sluice/sluice/internal/services/dynamodb"
 	"github.com/sluice/sluice/internal/services/s3"
-	"github.com/sluice/sluice/runtime"
 )
 
-// callAWS makes a call as the handler that ctx belongs to, or else as a client. The
-// action is an X-Amz-Target, or a method and a path.
 func (r rig) callAWS(ctx context.Context, service, action, body string) error {
-	request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/", strings.NewReader(body))
-	if method, path, isREST := strings.Cut(action, " "); isREST {
-		request = httptest.NewRequest(method, "http://127.0.0.1"+path, strings.NewReader(body))
-	} else {
-		request.Header.Set("X-Amz-Target", "Service."+action)
-	}
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+runtime.AccessKey(ctx)+"/20270101/us-east-1/"+service+"/aws4_request")
-	w := httptest.NewRecorder()
-	r.Handler().ServeHTTP(w, request)
-	if w.Code >= http.StatusBadRequest {
-		return errors.New(w.Body.String())
-	}
-	return nil
+	return webtest.Server{Server: r.Server}.CallAWS(ctx, service, action, body)
 }
 
 // runOnce starts a server with the table orders, and gives its handler one message, "order-7".

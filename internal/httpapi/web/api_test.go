@@ -226,7 +226,11 @@ func TestInvocationsKeepTheirEventsWhichCanBeSentAgain(t *testing.T) {
 	}
 	oldest := webtest.Get[web.InvocationDetail](s, "functions/orders/invocations/"+runs[2].RequestID)
 	equal(t, "run", fmt.Sprintln(oldest.Outcome, oldest.Queue, oldest.Messages, oldest.Response), "returned orders 1 \"done\"\n")
-	saved, err := feed.Parse(oldest.Event)
+	var in feed.Input
+	if err := in.Open("-", strings.NewReader(oldest.Event), false); err != nil || in.Err != nil {
+		t.Fatal(err, in.Err)
+	}
+	saved, err := in.Part(0)
 	must(t, err)
 	equal(t, "saved body", saved.Messages[0].Body, "first")
 }

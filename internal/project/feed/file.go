@@ -13,12 +13,6 @@ import (
 	"github.com/sluice/sluice/internal/httpapi/intake"
 )
 
-// File is the messages of a text that is in memory. [Input] is for a file of any size.
-type File struct {
-	Messages []intake.Message
-	summary
-}
-
 // summary is how messages were found in a file.
 type summary struct {
 	counts [len(formatNames)]int // of messages, by format
@@ -68,27 +62,9 @@ func (s summary) String() string {
 	return strings.Join(append([]string{found}, s.notes...), "; ")
 }
 
-// Parse returns the messages of a text, which has one on each line that is not
+// read returns the messages of a text, which has one on each line that is not
 // blank, or else is a series of JSON values. An array that spans lines stands for
 // its elements, and a list that a tool saved stands for the messages in it.
-func Parse(text string) (File, error) {
-	found, how, err := read(strings.NewReader(text))
-	if err != nil {
-		return File{}, err
-	}
-	defer found.spooled.close()
-	f := File{summary: how}
-	for i := range found.len() {
-		messages, err := found.get(i)
-		if err != nil {
-			return File{}, err
-		}
-		f.Messages = append(f.Messages, messages...)
-	}
-	return f, nil
-}
-
-// read is Parse for a file of any size.
 func read(r io.Reader) (parts, summary, error) {
 	var t text
 	defer t.close()
