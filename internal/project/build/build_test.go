@@ -25,6 +25,7 @@ import (
 
 // The tests have a user's cache of their own, and share Go's.
 func TestMain(m *testing.M) {
+	_ = os.Unsetenv("GOWORK") // The tests have workspaces of their own, whichever one runs them.
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	dir, errDir := os.MkdirTemp("", "cache")
 	if err := errors.Join(err, errDir, os.Setenv("GOCACHE", strings.TrimSpace(string(goCache))), os.Setenv("XDG_CACHE_HOME", dir)); err != nil {
