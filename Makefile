@@ -35,7 +35,7 @@ tidy: ## every go.mod and go.sum
 
 interop: ## real AWS clients against the binary; needs micromamba and Node.js
 	interop/install.sh
-	go test -tags interop -count 1 -timeout 20m ./interop
+	go test -tags interop -count 1 -timeout 20m ./interop ./interop/explore
 
 browser: ## the dashboard in headless Chromium
 	go test -tags browser ./interop/browser

@@ -34,6 +34,9 @@ func wantVerdict(t *testing.T, kind string, args ...string) {
 	if found != kind || cmd.ProcessState.ExitCode() != status || !report.Complete {
 		t.Errorf("want %s from a complete search; it ended with %v\n%s%s", kind, cmd.ProcessState, output, &stderr)
 	}
+	if bytes.Contains(output, []byte("several disturbances")) && bytes.Contains(output, []byte("two disturbances in one run")) {
+		t.Errorf("pairs are said to be both covered and not:\n%s", output)
+	}
 	t.Logf("%d schedules, %d violations", report.Schedules, len(report.Violations))
 }
 

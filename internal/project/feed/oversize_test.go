@@ -1,3 +1,8 @@
+// These tests read tens of megabytes on one goroutine, which is slow under the race
+// detector. make floor runs them.
+
+//go:build !race
+
 package feed_test
 
 import (
