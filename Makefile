@@ -46,6 +46,7 @@ firefox: ## the same tests in headless Firefox
 bench: build ## BENCH="-sqs goaws=127.0.0.1:4100 -long" adds peers that are running, and long work
 	go run ./bench $(BENCH)
 	go test ./bench -run '^$$' -bench 'SecondRun|Reload' -benchtime 10x
+	go test ./internal/project/cfn ./internal/project/terraform -run '^$$' -bench OneRole
 	go test ./sluicetest -run TestSpeed -speed -v
 
 screenshot: ## docs/timeline.png
